@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/device.hpp"
+
+namespace natal::cli {
+
+/// What a benchmark runs on, and where its figures go.
+class Bench {
+ public:
+  struct Figure {
+    std::string benchmark, name;
+    double value;
+    std::string unit;
+  };
+
+  Device device = Device::cpu;
+  Precision precision = Precision::double_;
+  bool quick = false;  ///< tiny sizes: shows that the benchmark works, and measures nothing of worth
+
+  /// Records one figure, such as report("uniform 256^3", 7.1e9, "updates/s").
+  void report(const std::string& name, double value, const std::string& unit);
+
+  std::string running;  ///< the benchmark that figures are filed under
+  bool print_figures = true;
+  std::vector<Figure> figures;
+};
+
+/// A constant of this type at namespace scope adds a benchmark to `natal bench`.
+struct AddBenchmark {
+  AddBenchmark(const char* name, const char* help, void (*run)(Bench&));
+};
+
+}  // namespace natal::cli

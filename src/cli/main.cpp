@@ -1,0 +1,20 @@
+#include <new>
+
+#include "cli/command.hpp"
+#include "comm/world.hpp"
+#include "core/error.hpp"
+
+int main(int argc, char** argv) {
+  using namespace natal;
+  try {
+    comm::start();
+    cli::dispatch(argc, argv);
+    comm::finish();
+  } catch (const InputError& error) {
+    comm::fail(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    comm::fail("out of host memory", 1);
+  } catch (const std::exception& error) {
+    comm::fail(error.what(), 1);
+  }
+}

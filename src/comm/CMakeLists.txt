@@ -1,0 +1,7 @@
+natal_library(comm natal_exec)
+target_compile_definitions(natal_comm PRIVATE NATAL_MPI=$<BOOL:${NATAL_MPI}>)
+if(NATAL_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+  target_link_libraries(natal_comm PRIVATE MPI::MPI_C)
+  target_compile_definitions(natal_comm PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()

@@ -1,0 +1,26 @@
+#pragma once
+
+// MPI with checked results, for this folder alone.
+
+#include <mpi.h>
+
+#include <array>
+#include <cstddef>
+#include <string>
+
+#include "core/error.hpp"
+
+namespace natal::comm {
+
+/// MPI counts in int, so longer messages go in parts of this size.
+inline constexpr std::size_t largest_message = std::size_t{1} << 30;
+
+inline void check(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  throw RunError("MPI failed: " + std::string(text.data(), length));
+}
+
+}  // namespace natal::comm

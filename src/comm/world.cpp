@@ -1,0 +1,156 @@
+#include "comm/world.hpp"
+
+#include <omp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "core/error.hpp"
+#include "core/timer.hpp"
+#if NATAL_MPI
+#include "comm/mpi.hpp"
+#endif
+
+namespace natal::comm {
+namespace {
+
+struct World {
+  bool started = false;
+  int rank = 0, size = 1, place_on_node = 0, ranks_on_node = 1;
+} world;
+
+bool launched_with_others() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* value = std::getenv(name)) return std::atoi(value) > 1;
+  }
+  return std::getenv("PMIX_RANK") != nullptr;
+}
+
+void print(const std::string& message) { std::fprintf(stderr, "%s\n", message.c_str()); }
+
+#if NATAL_MPI
+MPI_Comm failures;  // apart from the run's own traffic, which may be stuck
+
+/// Waits briefly for the other ranks to fail too. The lowest failed rank speaks; if some never come, it aborts them.
+/// Results go unchecked: there is nothing left to report them to.
+void fail_together(const std::string& message, int status) {
+  MPI_Request request{};
+  for (int higher = world.rank + 1; higher < world.size; ++higher) {
+    MPI_Isend(nullptr, 0, MPI_BYTE, higher, 0, failures, &request);
+    MPI_Request_free(&request);
+  }
+  MPI_Ibarrier(failures, &request);
+  int all_failed = 0, lower_failed = 0;
+  for (const Timer timer; !all_failed && timer.seconds() < (lower_failed ? 20 : 3);) {
+    MPI_Test(&request, &all_failed, MPI_STATUS_IGNORE);
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, failures, &lower_failed, MPI_STATUS_IGNORE);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  if (!all_failed) {
+    print(message + " (on rank " + std::to_string(world.rank) + ")");
+    MPI_Abort(MPI_COMM_WORLD, status);
+  }
+  if (is_root()) print(message);
+  for (int lower = 0; lower < world.rank; ++lower) {
+    MPI_Recv(nullptr, 0, MPI_BYTE, lower, 0, failures, MPI_STATUS_IGNORE);
+  }
+  MPI_Finalize();
+}
+#endif
+
+}  // namespace
+
+void start() {
+  if (world.started || !launched_with_others()) return;
+#if NATAL_MPI
+  int provided = 0;
+  check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
+  check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+  check(MPI_Comm_rank(MPI_COMM_WORLD, &world.rank));
+  check(MPI_Comm_size(MPI_COMM_WORLD, &world.size));
+  check(MPI_Comm_dup(MPI_COMM_WORLD, &failures));
+  world.started = true;
+
+  MPI_Comm node{};
+  check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  check(MPI_Comm_rank(node, &world.place_on_node));
+  check(MPI_Comm_size(node, &world.ranks_on_node));
+  check(MPI_Comm_free(&node));
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) {
+    const int share = int(sysconf(_SC_NPROCESSORS_ONLN)) / world.ranks_on_node;
+    omp_set_num_threads(std::clamp(share, 1, omp_get_num_procs()));
+  }
+#else
+  throw InputError("this natal was built without MPI; run it as one process, or rebuild with -DNATAL_MPI=ON");
+#endif
+}
+
+void finish() {
+#if NATAL_MPI
+  if (world.started) check(MPI_Finalize());
+#endif
+  world = {};
+}
+
+void fail(const std::string& message, int status) {
+  std::fflush(stdout);
+#if NATAL_MPI
+  if (world.started) fail_together(message, status);
+#endif
+  if (!world.started) print(message);
+  std::_Exit(status);
+}
+
+int rank() { return world.rank; }
+int size() { return world.size; }
+int place_on_node() { return world.place_on_node; }
+int ranks_on_node() { return world.ranks_on_node; }
+
+#if NATAL_MPI
+
+void barrier() {
+  if (world.started) check(MPI_Barrier(MPI_COMM_WORLD));
+}
+
+void sum(std::span<std::int64_t> values) {
+  if (!world.started) return;
+  check(MPI_Allreduce(MPI_IN_PLACE, values.data(), int(values.size()), MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD));
+}
+
+void maximum(std::span<double> values) {
+  if (!world.started) return;
+  check(MPI_Allreduce(MPI_IN_PLACE, values.data(), int(values.size()), MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD));
+}
+
+void broadcast_bytes(void* data, std::size_t bytes, int from) {
+  for (std::size_t done = 0; world.started && done < bytes; done += largest_message) {
+    const int part = int(std::min(bytes - done, largest_message));
+    check(MPI_Bcast(static_cast<char*>(data) + done, part, MPI_BYTE, from, MPI_COMM_WORLD));
+  }
+}
+
+void share_items(void* data, std::size_t item_bytes, std::span<const int> starts) {
+  if (!world.started) return;
+  std::vector<int> counts(world.size);
+  for (int r = 0; r < world.size; ++r) counts[r] = starts[r + 1] - starts[r];
+  MPI_Datatype item{};
+  check(MPI_Type_contiguous(int(item_bytes), MPI_BYTE, &item));
+  check(MPI_Type_commit(&item));
+  check(MPI_Allgatherv(MPI_IN_PLACE, 0, item, data, counts.data(), starts.data(), item, MPI_COMM_WORLD));
+  check(MPI_Type_free(&item));
+}
+
+#else
+
+void barrier() {}
+void sum(std::span<std::int64_t>) {}
+void maximum(std::span<double>) {}
+void broadcast_bytes(void*, std::size_t, int) {}
+void share_items(void*, std::size_t, std::span<const int>) {}
+
+#endif
+
+}  // namespace natal::comm

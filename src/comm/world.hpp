@@ -1,0 +1,59 @@
+#pragma once
+
+// The ranks of a run. Until start() finds a launcher there is one rank, and every call here is a local no-op.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace natal::comm {
+
+/// Joins the other ranks if mpirun or srun started this process, and shares the node's cores among its ranks.
+void start();
+void finish();
+
+/// Ends the run from any rank, or several, with one copy of `message` on standard error.
+[[noreturn]] void fail(const std::string& message, int status);
+
+int rank();
+int size();
+int place_on_node();
+int ranks_on_node();
+inline bool is_root() { return rank() == 0; }
+
+// All ranks must make the calls below, in the same order.
+
+void barrier();
+void sum(std::span<std::int64_t> values);
+void maximum(std::span<double> values);
+void broadcast_bytes(void* data, std::size_t bytes, int from = 0);
+/// Each rank r has filled items starts[r] to starts[r + 1] of `data`; afterwards every rank has all of them.
+void share_items(void* data, std::size_t item_bytes, std::span<const int> starts);
+
+inline std::int64_t sum(std::int64_t value) {
+  sum({&value, 1});
+  return value;
+}
+
+inline double maximum(double value) {
+  maximum({&value, 1});
+  return value;
+}
+
+/// Gives every rank the string or vector of rank `from`.
+template <class Container>
+void broadcast(Container& values, int from = 0) {
+  std::size_t count = values.size();
+  broadcast_bytes(&count, sizeof count, from);
+  values.resize(count);
+  broadcast_bytes(values.data(), count * sizeof(typename Container::value_type), from);
+}
+
+template <class T>
+void share(std::vector<T>& values, std::span<const int> starts) {
+  share_items(values.data(), sizeof(T), starts);
+}
+
+}  // namespace natal::comm

@@ -1,0 +1,1 @@
+natal_library(core fmt::fmt HDF5::HDF5)

@@ -1,0 +1,1 @@
+natal_library(exec natal_core $<$<BOOL:${NATAL_CUDA}>:CUDA::cudart_static>)

@@ -1,0 +1,111 @@
+#include "exec/device.hpp"
+
+#include <omp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "exec/portable.hpp"
+#if NATAL_CUDA
+#include "exec/cuda.hpp"
+#endif
+
+namespace natal::exec {
+namespace {
+
+/// What follows `name` and a colon in one of the kernel's tables, or nothing.
+std::string system_entry(const char* file, std::string_view name) {
+  std::ifstream table(file);
+  for (std::string line; std::getline(table, line);) {
+    const auto colon = line.find(": ");
+    if (line.starts_with(name) && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "";
+}
+
+std::size_t free_host_memory() {
+  const std::string kilobytes = system_entry("/proc/meminfo", "MemAvailable");
+  std::size_t bytes =
+      kilobytes.empty() ? sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) : std::stoull(kilobytes) << 10;
+  if (std::size_t container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container) {
+    bytes = std::min(bytes, container);
+  }
+  return bytes;
+}
+
+#if NATAL_CUDA
+const cudaDeviceProp& card() {
+  static const cudaDeviceProp properties = [] {
+    int index = 0;
+    cudaDeviceProp result{};
+    check(cudaGetDevice(&index), "to name its card");
+    check(cudaGetDeviceProperties(&result, index), "to describe its card");
+    return result;
+  }();
+  return properties;
+}
+#endif
+
+}  // namespace
+
+int gpu_count() {
+  int count = 0;
+#if NATAL_CUDA
+  if (cudaGetDeviceCount(&count) != cudaSuccess) count = 0;
+#endif
+  return count;
+}
+
+Device choose_device(std::string_view request, [[maybe_unused]] int place_on_node) {
+  if (request == "cpu") return Device::cpu;
+  if (request != "auto" && request != "gpu") {
+    throw InputError("unknown device \"" + std::string(request) + '"' + suggestion(request, {"auto", "cpu", "gpu"}));
+  }
+  if (gpu_count() == 0) {
+    if (request == "auto") return Device::cpu;
+    throw InputError(has_cuda
+                         ? "no GPU with a working CUDA driver was found; use --device cpu"
+                         : "this natal was built without CUDA; use --device cpu, or rebuild with nvcc on the PATH");
+  }
+#if NATAL_CUDA
+  check(cudaSetDevice(place_on_node % gpu_count()), "to start");
+#endif
+  return Device::gpu;
+}
+
+std::string device_name([[maybe_unused]] Device device) {
+#if NATAL_CUDA
+  if (device == Device::gpu) return card().name;
+#endif
+  const std::string model = system_entry("/proc/cpuinfo", "model name");
+  return model.empty() ? "CPU" : model;
+}
+
+std::size_t free_memory([[maybe_unused]] Device device) {
+#if NATAL_CUDA
+  if (device == Device::gpu) {
+    std::size_t free = 0, total = 0;
+    check(cudaMemGetInfo(&free, &total), "to report its memory");
+    return free;
+  }
+#endif
+  return free_host_memory();
+}
+
+int processors([[maybe_unused]] Device device) {
+#if NATAL_CUDA
+  if (device == Device::gpu) return card().multiProcessorCount;
+#endif
+  return omp_get_max_threads();
+}
+
+void synchronise([[maybe_unused]] Device device) {
+#if NATAL_CUDA
+  if (device == Device::gpu) check(cudaStreamSynchronize(nullptr), "in a kernel");
+#endif
+}
+
+}  // namespace natal::exec

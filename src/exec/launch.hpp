@@ -1,0 +1,104 @@
+#pragma once
+
+// Loops that run on either back end. Include this in `*_kernels.cpp` files alone: nvcc compiles those.
+
+#include <cstdint>
+
+#include "exec/device.hpp"
+#include "exec/portable.hpp"
+#ifdef __CUDACC__
+#include <cub/block/block_reduce.cuh>
+
+#include "exec/cuda.hpp"
+#endif
+
+namespace natal::exec {
+
+/// Below this many items a loop costs less than waking the other CPU threads.
+inline constexpr std::int64_t items_worth_threads = 4096;
+
+#ifdef __CUDACC__
+namespace gpu {
+
+inline constexpr int threads = 256;
+
+template <class Body>
+__global__ void for_each(int items, int chunks, Body body) {
+  const int item = blockIdx.x % chunks * blockDim.x + threadIdx.x;
+  if (item < items) body(int(blockIdx.x / chunks), item);
+}
+
+template <class T, class Body>
+__global__ void __launch_bounds__(threads) reduce_groups(int items, T* results, Body body) {
+  using Reduce = cub::BlockReduce<T, threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  T total{};
+#pragma unroll 2
+  for (int item = threadIdx.x; item < items; item += threads) total = total + body(int(blockIdx.x), item);
+  total = Reduce(storage).Reduce(total, [](const T& a, const T& b) { return a + b; });
+  if (threadIdx.x == 0) results[blockIdx.x] = total;
+}
+
+template <class Body>
+__global__ void for_each_team(Body body) {
+  body(int(blockIdx.x), int(threadIdx.x), int(blockDim.x));
+}
+
+}  // namespace gpu
+#endif
+
+/// Calls body(group, item) for each item of each group, in any order.
+template <class Body>
+void for_each([[maybe_unused]] Device device, int groups, int items, const Body& body) {
+  if (groups == 0 || items == 0) return;
+#ifdef __CUDACC__
+  if (device == Device::gpu) {
+    const int threads = items < gpu::threads ? (items + 31) / 32 * 32 : gpu::threads;
+    const int chunks = (items + threads - 1) / threads;
+    gpu::for_each<<<unsigned(groups) * chunks, threads>>>(items, chunks, body);
+    return check_launch();
+  }
+#endif
+  constexpr int chunk = 1024;
+  const int chunks = (items + chunk - 1) / chunk;
+#pragma omp parallel for if (std::int64_t{groups} * items > items_worth_threads)
+  for (std::int64_t n = 0; n < std::int64_t{groups} * chunks; ++n) {
+    const int first = int(n % chunks) * chunk, last = first + chunk < items ? first + chunk : items;
+    for (int item = first; item < last; ++item) body(int(n / chunks), item);
+  }
+}
+
+/// Calls body(job, member, members) so that a team shares each job: a thread block on the GPU, one thread on the
+/// CPU. For jobs of unequal size.
+template <class Body>
+void for_each_team([[maybe_unused]] Device device, int jobs, const Body& body) {
+  if (jobs == 0) return;
+#ifdef __CUDACC__
+  if (device == Device::gpu) {
+    gpu::for_each_team<<<jobs, 128>>>(body);
+    return check_launch();
+  }
+#endif
+#pragma omp parallel for schedule(dynamic, 4) if (jobs > 16)
+  for (int job = 0; job < jobs; ++job) body(job, 0, 1);
+}
+
+/// results[group] = the sum, by T's operator+ from T{}, of body(group, item). The order is fixed for a device.
+template <class T, class Body>
+void reduce_groups([[maybe_unused]] Device device, int groups, int items, T* results, const Body& body) {
+  if (groups == 0) return;
+#ifdef __CUDACC__
+  if (device == Device::gpu) {
+    gpu::reduce_groups<<<groups, gpu::threads>>>(items, results, body);
+    return check_launch();
+  }
+#endif
+#pragma omp parallel for if (std::int64_t{groups} * items > items_worth_threads)
+  for (int group = 0; group < groups; ++group) {
+    T total{};
+    for (int item = 0; item < items; ++item) total = total + body(group, item);
+    results[group] = total;
+  }
+}
+
+}  // namespace natal::exec

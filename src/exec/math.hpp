@@ -1,0 +1,114 @@
+#pragma once
+
+// The arithmetic that physics is written in. exec/simd.hpp has the same functions for packs of numbers.
+
+#include <cmath>
+#include <concepts>
+
+#include "exec/portable.hpp"
+
+namespace natal {
+
+template <class T>
+NATAL_INLINE T select(bool condition, const T& yes, const T& no) {
+  return condition ? yes : no;
+}
+NATAL_INLINE bool any(bool condition) { return condition; }
+
+template <class T>
+NATAL_INLINE T larger(T a, T b) {
+  return select(a > b, a, b);
+}
+template <class T>
+NATAL_INLINE T smaller(T a, T b) {
+  return select(a < b, a, b);
+}
+template <class T>
+NATAL_INLINE T square(T x) {
+  return x * x;
+}
+template <std::floating_point T>
+NATAL_INLINE T magnitude(T x) {
+  return std::fabs(x);
+}
+
+/// a b + c, rounded once. Spelling it out pins the rounding where two pieces of code must agree to the bit.
+template <std::floating_point T>
+NATAL_INLINE T fused(T a, T b, T c) {
+  return std::fma(a, b, c);
+}
+
+// On the GPU the next two refine the hardware's estimate by one cubic step. That is within an ulp or two for normal
+// numbers at a third of the cost of IEEE division, but zero and infinity give NaN in double precision.
+
+NATAL_INLINE double inverse(double x) {
+#ifdef __CUDA_ARCH__
+  double y;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+  const double error = fma(-x, y, 1.0);
+  return fma(y, fma(error, error, error), y);
+#else
+  return 1 / x;
+#endif
+}
+
+NATAL_INLINE double inverse_root(double x) {
+#ifdef __CUDA_ARCH__
+  double y;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+  const double error = fma(-x * y, y, 1.0);
+  return fma(y * error, fma(0.375, error, 0.5), y);
+#else
+  return 1 / std::sqrt(x);
+#endif
+}
+
+NATAL_INLINE float inverse(float x) {
+#ifdef __CUDA_ARCH__
+  float y;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+  return y;
+#else
+  return 1 / x;
+#endif
+}
+
+NATAL_INLINE float inverse_root(float x) {
+#ifdef __CUDA_ARCH__
+  return rsqrtf(x);
+#else
+  return 1 / std::sqrt(x);
+#endif
+}
+
+/// The square root of a positive number.
+template <std::floating_point T>
+NATAL_INLINE T root(T x) {
+#ifdef __CUDA_ARCH__
+  return x * inverse_root(x);
+#else
+  return std::sqrt(x);
+#endif
+}
+
+/// a / b, in the way that is fastest on the device.
+template <std::floating_point T>
+NATAL_INLINE T ratio(T a, T b) {
+#ifdef __CUDA_ARCH__
+  return a * inverse(b);
+#else
+  return a / b;
+#endif
+}
+
+/// sqrt(a / b) for positive numbers, in the way that is fastest on the device.
+template <class T>
+NATAL_INLINE T root_of_ratio(T a, T b) {
+#ifdef __CUDA_ARCH__
+  return a * inverse_root(a * b);
+#else
+  return root(a / b);
+#endif
+}
+
+}  // namespace natal

@@ -1,0 +1,1 @@
+natal_tests(core natal_core)

@@ -1,0 +1,43 @@
+"""Runs the natal command as a user would. NATAL names the program, and NATAL_DEVICE the device to test."""
+
+import functools
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+NATAL = str(Path(os.environ.get("NATAL", ROOT / "build" / "natal")).resolve())
+DEVICE = os.environ.get("NATAL_DEVICE", "auto")
+
+
+def natal(*arguments, status=0, ranks=1, cwd=None, env=None, timeout=600):
+    """Runs natal, checks its exit status, and returns the finished process."""
+    command = [NATAL, *map(str, arguments)]
+    if ranks > 1:
+        command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks), *command]
+    done = subprocess.run(
+        command, capture_output=True, text=True, cwd=cwd, env={**os.environ, **(env or {})}, timeout=timeout
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def reference(name):
+    """A file of outside reference data, which is kept beside the repository; skips the test if it is absent."""
+    path = ROOT.parent / "shared" / "reference" / name
+    if not path.exists():
+        pytest.skip(f"no reference data: {name}")
+    return path
+
+
+@functools.cache
+def has_gpu():
+    return (
+        bool(shutil.which("nvidia-smi")) and subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0
+    )
+
+
+needs_gpu = pytest.mark.skipif(not has_gpu(), reason="no GPU")
