@@ -9,6 +9,25 @@
 
 namespace natal {
 
+/// One number, or consecutive ones as a pack. No alignment is needed.
+template <class Real, class T>
+NATAL_INLINE Real load(const T* from) {
+  if constexpr (std::same_as<Real, T>) {
+    return *from;
+  } else {
+    return Real::load(from);
+  }
+}
+
+template <class Real, class T>
+NATAL_INLINE void store(T* to, const Real& value) {
+  if constexpr (std::same_as<Real, T>) {
+    *to = value;
+  } else {
+    value.store(to);
+  }
+}
+
 template <class T>
 NATAL_INLINE T select(bool condition, const T& yes, const T& no) {
   return condition ? yes : no;

@@ -1,22 +1,6 @@
 #pragma once
 
-// NATAL_INLINE marks a function that either back end may call, and NATAL_LAMBDA opens the body of a kernel.
-#ifdef __CUDACC__
-#define NATAL_INLINE __host__ __device__ __forceinline__
-#define NATAL_LAMBDA [=] __host__ __device__
-#else
-#define NATAL_INLINE [[gnu::always_inline]] inline
-#define NATAL_LAMBDA [=]
-#endif
-
-// Unrolls a loop of fixed length, so that the arrays that it indexes stay in registers.
-#if defined(__CUDA_ARCH__) || defined(__clang__)
-#define NATAL_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define NATAL_UNROLL
-#else
-#define NATAL_UNROLL _Pragma("GCC unroll 16")
-#endif
+#include "core/portable.hpp"
 
 namespace natal::exec {
 

@@ -23,6 +23,7 @@ template <class T>
 struct Pack {
   static constexpr int width = vector_bytes / sizeof(T);
   using Vector [[gnu::vector_size(vector_bytes)]] = T;
+  using Unaligned [[gnu::vector_size(vector_bytes), gnu::aligned(sizeof(T))]] = T;
   using Mask = decltype(Vector{} < Vector{});
   Vector lanes;
 
@@ -33,6 +34,9 @@ struct Pack {
     pack.lanes = lanes;
     return pack;
   }
+
+  NATAL_INLINE static Pack load(const T* from) { return of(*reinterpret_cast<const Unaligned*>(from)); }
+  NATAL_INLINE void store(T* to) const { *reinterpret_cast<Unaligned*>(to) = lanes; }
 
   NATAL_INLINE friend Pack operator+(Pack a, Pack b) { return of(a.lanes + b.lanes); }
   NATAL_INLINE friend Pack operator-(Pack a, Pack b) { return of(a.lanes - b.lanes); }
@@ -72,27 +76,6 @@ template <class Real>
 inline constexpr int width_of = 1;
 template <class T>
 inline constexpr int width_of<Pack<T>> = Pack<T>::width;
-
-/// Consecutive numbers as a pack, or one as itself. No alignment is needed.
-template <class Real, class T>
-NATAL_INLINE Real load(const T* from) {
-  if constexpr (width_of<Real> == 1) {
-    return *from;
-  } else {
-    using Unaligned [[gnu::vector_size(vector_bytes), gnu::aligned(sizeof(T))]] = T;
-    return Real::of(*reinterpret_cast<const Unaligned*>(from));
-  }
-}
-
-template <class Real, class T>
-NATAL_INLINE void store(T* to, const Real& value) {
-  if constexpr (width_of<Real> == 1) {
-    *to = value;
-  } else {
-    using Unaligned [[gnu::vector_size(vector_bytes), gnu::aligned(sizeof(T))]] = T;
-    *reinterpret_cast<Unaligned*>(to) = value.lanes;
-  }
-}
 
 template <class Real>
 NATAL_INLINE auto lane_of(const Real& value, [[maybe_unused]] int lane) {

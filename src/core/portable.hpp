@@ -1,0 +1,22 @@
+#pragma once
+
+// NATAL_INLINE and NATAL_OUTLINE mark functions that either back end may call; the second is for long ones that
+// are seldom run. NATAL_LAMBDA opens the body of a kernel.
+#ifdef __CUDACC__
+#define NATAL_INLINE __host__ __device__ __forceinline__
+#define NATAL_OUTLINE __host__ __device__ __noinline__ inline
+#define NATAL_LAMBDA [=] __host__ __device__
+#else
+#define NATAL_INLINE [[gnu::always_inline]] inline
+#define NATAL_OUTLINE inline
+#define NATAL_LAMBDA [=]
+#endif
+
+// Unrolls a loop of fixed length, so that the arrays that it indexes stay in registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define NATAL_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define NATAL_UNROLL
+#else
+#define NATAL_UNROLL _Pragma("GCC unroll 16")
+#endif
