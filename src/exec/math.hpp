@@ -130,4 +130,15 @@ NATAL_INLINE T root_of_ratio(T a, T b) {
 #endif
 }
 
+NATAL_INLINE double exponential(double x) { return std::exp(x); }
+
+/// On the GPU this is the hardware's estimate, whose error is 2 + |1.2 x| ulps.
+NATAL_INLINE float exponential(float x) {
+#ifdef __CUDA_ARCH__
+  return __expf(x);
+#else
+  return std::exp(x);
+#endif
+}
+
 }  // namespace natal

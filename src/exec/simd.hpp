@@ -86,4 +86,37 @@ NATAL_INLINE auto lane_of(const Real& value, [[maybe_unused]] int lane) {
   }
 }
 
+/// Consecutive single-precision numbers as a pack of either precision.
+template <class T>
+NATAL_INLINE Pack<T> load_widened(const float* from) {
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return load<Pack<T>>(from);
+  } else {
+#if defined(__AVX512F__)
+    return Pack<T>::of(_mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(from)));
+#elif defined(__AVX__)
+    return Pack<T>::of(_mm256_cvtps_pd(_mm_loadu_ps(from)));
+#else
+    return Pack<T>::of(typename Pack<T>::Vector{from[0], from[1]});
+#endif
+  }
+}
+
+/// e^x to a few ulps, as 2^n e^r with a whole n and |r| < 0.35. The result must be a normal number.
+template <class T>
+NATAL_INLINE Pack<T> exponential(Pack<T> x) {
+  using Bits = typename Pack<T>::Mask;
+  constexpr int fraction_bits = sizeof(T) == 8 ? 52 : 23, terms = sizeof(T) == 8 ? 12 : 6;
+  constexpr T rounder = T(3ULL << (fraction_bits - 1));  // adding it leaves the nearest whole number in the low bits
+  const Pack<T> shifted = x * T(1.4426950408889634) + rounder, n = shifted - rounder;
+  const Pack<T> r = x - n * T(0.693359375) + n * T(2.1219444005469058e-4);  // ln 2 in two parts
+  T coefficient = 1;
+  NATAL_UNROLL
+  for (int term = 2; term <= terms; ++term) coefficient /= T(term);
+  Pack<T> series = coefficient;
+  NATAL_UNROLL
+  for (int term = terms; term > 0; --term) series = series * r + (coefficient *= T(term));
+  return Pack<T>::of(typename Pack<T>::Vector(Bits(series.lanes) + (Bits(shifted.lanes) << fraction_bits)));
+}
+
 }  // namespace natal
