@@ -36,3 +36,18 @@ function(natal_tests name)
   target_link_libraries(test_${name} PRIVATE natal_test_support ${ARGN})
   add_test(NAME ${name} COMMAND test_${name} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
+
+# natal_embed(TARGET NAME FILE): compiles FILE into TARGET as `extern const std::string_view natal::embedded::NAME`.
+function(natal_embed target name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(SIZE ${file} size)
+  file(READ ${file} hex HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" bytes "${hex}")
+  file(CONFIGURE OUTPUT embedded_${name}.cpp @ONLY CONTENT [[
+#include <string_view>
+namespace natal::embedded {
+extern const std::string_view @name@{"@bytes@", @size@};
+}
+]])
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_${name}.cpp)
+endfunction()
