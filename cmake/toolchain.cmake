@@ -34,7 +34,7 @@ if(NATAL_CUDA)
     endif()
   endif()
   enable_language(CUDA)
-  set(CMAKE_CUDA_STANDARD 20)
+  string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")  # CMake before 3.25.2 does not know that nvcc has it
   set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
   find_package(CUDAToolkit REQUIRED)
 endif()
