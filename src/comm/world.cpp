@@ -109,6 +109,20 @@ int size() { return world.size; }
 int place_on_node() { return world.place_on_node; }
 int ranks_on_node() { return world.ranks_on_node; }
 
+void on_root(const std::function<void()>& work) {
+  std::string outcome;  // empty, or the kind of error and its text
+  try {
+    if (is_root()) work();
+  } catch (const InputError& error) {
+    outcome = std::string("I") + error.what();
+  } catch (const std::exception& error) {
+    outcome = std::string("R") + error.what();
+  }
+  broadcast(outcome);
+  if (outcome.starts_with('I')) throw InputError(outcome.substr(1));
+  if (outcome.starts_with('R')) throw RunError(outcome.substr(1));
+}
+
 #if NATAL_MPI
 
 void barrier() {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,6 +32,9 @@ void maximum(std::span<double> values);
 void broadcast_bytes(void* data, std::size_t bytes, int from = 0);
 /// Each rank r has filled items starts[r] to starts[r + 1] of `data`; afterwards every rank has all of them.
 void share_items(void* data, std::size_t item_bytes, std::span<const int> starts);
+
+/// Runs `work` on rank 0 alone. If it throws an InputError or a RunError, all ranks throw the same.
+void on_root(const std::function<void()>& work);
 
 inline std::int64_t sum(std::int64_t value) {
   sum({&value, 1});

@@ -51,6 +51,17 @@ NATAL_INLINE T magnitude(T x) {
   return std::fabs(x);
 }
 
+/// x > 0 for a normal number or zero. On the GPU it spares the double-precision unit.
+template <class T>
+NATAL_INLINE auto is_positive(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<T, double>) {
+    return __double2hiint(x) > 0;
+  } else
+#endif
+    return x > T(0);
+}
+
 /// a b + c, rounded once. Spelling it out pins the rounding where two pieces of code must agree to the bit.
 template <std::floating_point T>
 NATAL_INLINE T fused(T a, T b, T c) {

@@ -1,4 +1,7 @@
-natal_library(io natal_exec)
+natal_library(io natal_fluid)
+
+find_path(TOML_INCLUDE toml++/toml.h REQUIRED)
+target_include_directories(natal_io SYSTEM PRIVATE ${TOML_INCLUDE})
 
 find_package(PNG REQUIRED)
 find_path(NATAL_STB stb_truetype.h PATH_SUFFIXES stb REQUIRED)

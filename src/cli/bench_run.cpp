@@ -1,0 +1,62 @@
+#include "cli/bench_run.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "comm/world.hpp"
+#include "core/error.hpp"
+
+namespace natal::cli {
+namespace {
+
+constexpr const char* blast = R"(
+mesh = {lower = [-0.5, -0.5, -0.5], upper = [0.5, 0.5, 0.5]}
+refine = {when = "gradient(density) > 0.03"}
+initial = {density = 1, pressure = "r < 0.1 ? 10 : 0.1"}
+time = {end = 1e3}
+output = {snapshots = false, checkpoints = false}
+)";
+
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    comm::on_root([&] {
+      path = (std::filesystem::temp_directory_path() / "natal-bench-XXXXXX").string();
+      if (mkdtemp(path.data()) == nullptr) throw RunError("cannot make the folder " + path);
+    });
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    if (!path.empty()) std::filesystem::remove_all(path, ignored);
+  }
+
+  std::string path;  // on rank 0
+};
+
+}  // namespace
+
+io::Problem blast_problem(const Bench& bench, int cells, int levels, bool magnetised, Overrides overrides) {
+  overrides.insert(overrides.begin(),
+                   {fmt::format("mesh.cells=[{0},{0},{0}]", cells), fmt::format("refine.levels={}", levels),
+                    magnetised ? "initial.magnetic_field=[1,0,0]" : "fluid.riemann=hll",
+                    bench.precision == Precision::single ? "run.precision=single" : "run.precision=double"});
+  return {blast, "the blast benchmark", overrides};
+}
+
+RunSummary timed_run(Simulation& simulation, double steps, double end) {
+  const ScratchFolder folder;
+  simulation.stop_at(end, steps);
+  return run(simulation, {.folder = folder.path, .show_progress = false});
+}
+
+double update_rate(Simulation& simulation, int steps) {
+  constexpr int warm_up = 2;
+  timed_run(simulation, warm_up);
+  const RunSummary summary = timed_run(simulation, warm_up + steps);
+  return double(summary.updates) / summary.seconds;
+}
+
+}  // namespace natal::cli

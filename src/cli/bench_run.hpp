@@ -1,0 +1,24 @@
+#pragma once
+
+// Benchmarks of the mesh solvers go through the driver of `natal run`, history included.
+
+#include <string>
+#include <vector>
+
+#include "cli/bench.hpp"
+#include "simulation/run.hpp"
+
+namespace natal::cli {
+
+using Overrides = std::vector<std::string>;
+
+/// The blast wave of examples/blast.toml on a cube of `cells`, without snapshots or checkpoints.
+io::Problem blast_problem(const Bench& bench, int cells, int levels, bool magnetised, Overrides overrides = {});
+
+/// Runs on to `steps` root steps or to time `end`, in a folder that is removed afterwards.
+RunSummary timed_run(Simulation& simulation, double steps, double end = io::Schedule::never);
+
+/// Cell updates a second over `steps` root steps, after a few to warm up.
+double update_rate(Simulation& simulation, int steps);
+
+}  // namespace natal::cli

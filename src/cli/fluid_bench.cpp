@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+#include <omp.h>
+
+#include "cli/bench_run.hpp"
+#include "comm/world.hpp"
+
+namespace natal::cli {
+namespace {
+
+/// One size for the GPU, one for the CPU, and one for --quick.
+int sized(const Bench& bench, int gpu, int cpu, int quick) {
+  return bench.quick ? quick : bench.device == Device::gpu ? gpu : cpu;
+}
+
+void uniform_blast(Bench& bench, const std::string& note, int cells, int steps, bool magnetised,
+                   const Overrides& overrides = {}) {
+  const std::string name = fmt::format("uniform {}^3{}", cells, note);
+  const std::size_t before = exec::allocated(exec::memory_of(bench.device));
+  Simulation simulation(blast_problem(bench, cells, 0, magnetised, overrides), bench.device);
+  bench.report(name, update_rate(simulation, steps), "updates/s");
+  const auto bytes = comm::sum(std::int64_t(exec::allocated(exec::memory_of(bench.device)) - before));
+  bench.report(name + ", memory", double(bytes) / double(simulation.leaf_cells()), "bytes/cell");
+}
+
+void uniform(Bench& bench, bool magnetised) {
+  const int cells = sized(bench, 256, 128, 16), steps = sized(bench, 100, 8, 1);
+  uniform_blast(bench, "", cells, steps, magnetised);
+  if (bench.precision != Precision::single)
+    uniform_blast(bench, ", single", cells, steps, magnetised, {"run.precision=single"});
+}
+
+void adaptive(Bench& bench, bool magnetised) {
+  const int cells = sized(bench, 128, 64, 16), levels = sized(bench, 2, 1, 1);
+  Simulation simulation(blast_problem(bench, cells, levels, magnetised), bench.device);
+  const RunSummary summary = timed_run(simulation, io::Schedule::never, 0.05);
+  const std::string name = fmt::format("{}^3 and {} level(s) to t = 0.05", cells, levels);
+  bench.report(name, summary.seconds, "s");
+  bench.report(name + ", rate", double(summary.updates) / summary.seconds, "updates/s");
+  bench.report(name + ", at the end", double(simulation.leaf_cells()) / volume(simulation.mesh().geometry().block),
+               "leaf blocks");
+}
+
+void sizes(Bench& bench) {
+  for (const int cells : {32, 64, 100, 128, 512}) {
+    if (cells > sized(bench, 512, 128, 32)) break;
+    Simulation simulation(blast_problem(bench, cells, 0, false), bench.device);
+    bench.report(fmt::format("gas, uniform {}^3", cells), update_rate(simulation, sized(bench, 12800, 640, 32) / cells),
+                 "updates/s");
+  }
+  const io::Problem largest = blast_problem(bench, 1024, 0, false, {"run.precision=single"});
+  if (bench.device == Device::gpu && !bench.quick && largest.root_bytes() < double(exec::free_memory(bench.device))) {
+    uniform_blast(bench, ", single", 1024, 5, false, {"run.precision=single"});
+  }
+}
+
+/// The problem of examples/turbulence.toml.
+void turbulence(Bench& bench) {
+  constexpr double dynamical_time = 0.05;
+  const int cells = sized(bench, 128, 32, 16);
+  const Overrides driven{"fluid.sound_speed=1", "initial.magnetic_field=[0,0,sqrt(2)]", "driving.mach=10"};
+  Simulation simulation(blast_problem(bench, cells, 0, true, driven), bench.device);
+  const double spin_up = (bench.quick ? 0.1 : 2) * dynamical_time;
+  timed_run(simulation, io::Schedule::never, spin_up);
+  const std::int64_t steps = simulation.steps();
+  const RunSummary summary = timed_run(simulation, io::Schedule::never, 1.5 * spin_up);
+  const Totals totals = simulation.fluid().totals();
+  const std::string name = fmt::format("{}^3 MHD, {:g} dynamical time", cells, 0.5 * spin_up / dynamical_time);
+  bench.report(name, summary.seconds, "s");
+  bench.report(name + ", steps", double(simulation.steps() - steps), "steps");
+  bench.report(name + ", rate", double(summary.updates) / summary.seconds, "updates/s");
+  bench.report(name + ", at the end", std::sqrt(2 * totals.kinetic_energy / totals.mass), "Mach");
+}
+
+void cpu_core(Bench& bench) {
+  const int cells = bench.quick ? 16 : 128, all_threads = omp_get_max_threads();
+  const auto rate = [&](const char* name, int threads, bool magnetised, bool vectorised) {
+    omp_set_num_threads(threads);
+    io::Problem problem = blast_problem(bench, cells, 0, magnetised, {"run.precision=double"});
+    problem.fluid.scheme.vectorised = vectorised;
+    Simulation simulation(problem, Device::cpu);
+    const double result = update_rate(simulation, bench.quick ? 1 : 6);
+    omp_set_num_threads(all_threads);
+    bench.report(fmt::format("{}^3 on the CPU, {}", cells, name), result, "updates/s");
+    return result;
+  };
+  const double scalar = rate("gas, one thread, scalar", 1, false, false),
+               one = rate("gas, one thread, SIMD", 1, false, true);
+  const double two = rate("gas, two threads, SIMD", 2, false, true);
+  rate("MHD, one thread, SIMD", 1, true, true);
+  bench.report("SIMD over scalar", one / scalar, "times");
+  bench.report("two threads over one", two / one, "times");
+}
+
+const AddBenchmark gas_bench("gas", "The blast wave on a uniform mesh", [](Bench& bench) { uniform(bench, false); });
+const AddBenchmark mhd_bench("mhd", "The magnetised blast wave on a uniform mesh",
+                             [](Bench& bench) { uniform(bench, true); });
+const AddBenchmark gas_adaptive("gas-adaptive", "The blast wave with refinement",
+                                [](Bench& bench) { adaptive(bench, false); });
+const AddBenchmark mhd_adaptive("mhd-adaptive", "The magnetised blast wave with refinement",
+                                [](Bench& bench) { adaptive(bench, true); });
+const AddBenchmark sizes_bench("sizes", "The blast wave on small, odd and large meshes", sizes);
+const AddBenchmark turbulence_bench("turbulence", "Driven isothermal MHD turbulence at Mach 10", turbulence);
+const AddBenchmark cpu_bench("cpu", "What SIMD and a second thread gain on the CPU", cpu_core);
+
+}  // namespace
+}  // namespace natal::cli

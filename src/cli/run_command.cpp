@@ -1,0 +1,122 @@
+// `natal run`, and `natal check` and `natal keys`, which help to write its input.
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <memory>
+#include <optional>
+
+#include "cli/command.hpp"
+#include "comm/world.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/timer.hpp"
+#include "simulation/run.hpp"
+#include "simulation/source.hpp"
+
+namespace natal::cli {
+namespace {
+
+struct Options {
+  std::string source, out;
+  std::vector<std::string> overrides;
+  ComputeOptions compute;
+  bool overwrite = false;
+  std::optional<double> wall_minutes;
+
+  void declare_source(Command& command) {
+    command.required("problem", source, "A problem file, a checkpoint, or a run's folder to continue");
+    command.option("overrides", overrides, "section.key=value, where the value is TOML");
+    compute.declare(command);
+  }
+
+  Source open() const {
+    auto all = overrides;
+    if (!compute.precision_name.empty()) all.push_back("run.precision=" + compute.precision_name);
+    return {source, all};
+  }
+};
+
+volatile std::sig_atomic_t signalled = 0;
+
+/// The first signal asks for a checkpoint; the second has its usual effect.
+void stop_on_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { signalled = 1; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) sigaction(signal, &action, nullptr);
+}
+
+void run_problem(const Options& options) {
+  const Timer wall;
+  if (options.wall_minutes && !(*options.wall_minutes > 0))
+    throw InputError("--wall-time must be a positive number of minutes");
+  const Source source = options.open();
+  const std::filesystem::path folder =
+      options.out.empty() ? source.default_folder() : std::filesystem::path(options.out);
+  if (!options.overwrite) source.check_folder(folder);
+  const Device device = options.compute.device();
+  Simulation simulation(source.problem(), device, source.checkpoint());
+  const FolderLock lock(folder);
+  if (comm::is_root()) {
+    fmt::print(stderr, "{}: {} cells on {} level(s) at t = {:g}; {} rank(s) on {}\n", folder.string(),
+               simulation.leaf_cells(), simulation.mesh().levels(), simulation.time(), comm::size(),
+               exec::device_name(device));
+  }
+
+  RunOptions run_options{folder, source.checkpoint()};
+  run_options.should_stop = [&] {
+    return signalled != 0 || (options.wall_minutes && wall.seconds() > 60 * *options.wall_minutes);
+  };
+  stop_on_signals();
+  const RunSummary summary = run(simulation, run_options);
+  if (!comm::is_root()) return;
+  fmt::print(stderr, "{} at step {}, t = {:g}: {:.3g} cell updates in {:.3g} s, {:.3g} a second\n",
+             summary.interrupted ? "stopped" : "done", simulation.steps(), simulation.time(), double(summary.updates),
+             summary.seconds, double(summary.updates) / summary.seconds);
+  if (summary.interrupted && source.problem().schedule.checkpoints)
+    fmt::print(stderr, "`natal run {}` continues\n", folder.string());
+}
+
+void check_problem(const Options& options) {
+  const Source source = options.open();
+  const io::Problem& problem = source.problem();
+  const Device device = options.compute.device();
+  std::string memory =
+      fmt::format("# memory: {} for the root grid, {:.0f} bytes a cell\n", format_bytes(problem.root_bytes()),
+                  problem.bytes_per_block() / volume(problem.geometry.block));
+  // A problem may be meant for a larger machine, so its size alone is no fault.
+  if (problem.root_bytes() < 0.5 * -comm::maximum(-double(exec::free_memory(device)))) {
+    const Simulation simulation(problem, device, source.checkpoint());
+    memory += fmt::format("# start: {} cells on {} level(s), {} on this rank\n", simulation.leaf_cells(),
+                          simulation.mesh().levels(), format_bytes(double(exec::allocated(exec::memory_of(device)))));
+  } else {
+    memory +=
+        fmt::format("# start: not evaluated, since {} is free here\n", format_bytes(double(exec::free_memory(device))));
+  }
+  const Int3 block = problem.geometry.block;
+  if (comm::is_root())
+    fmt::print("{}\n# blocks: {} x {} x {} cells\n{}", problem.document.to_toml(), block.x, block.y, block.z, memory);
+}
+
+const AddCommand run_command("run", "Run a problem, or continue a run", [](Command& command) {
+  auto options = std::make_shared<Options>();
+  options->declare_source(command);
+  command.option("--out", options->out, "The run's folder; runs/NAME for NAME.toml by default");
+  command.flag("--overwrite", options->overwrite, "Replace a run that is in the folder");
+  command.option("--wall-time", options->wall_minutes, "Write a checkpoint and stop after this many minutes");
+  command.action([options] { run_problem(*options); });
+});
+
+const AddCommand check_command("check", "Validate a problem; print it resolved, with the memory that it needs",
+                               [](Command& command) {
+                                 auto options = std::make_shared<Options>();
+                                 options->declare_source(command);
+                                 command.action([options] { check_problem(*options); });
+                               });
+
+const AddCommand keys_command("keys", "Describe every key of a problem file",
+                              [](Command& command) { command.action([] { fmt::print("{}", io::key_reference()); }); });
+
+}  // namespace
+}  // namespace natal::cli

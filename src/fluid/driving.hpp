@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+
+#include "fluid/forcing_modes.hpp"
+#include "fluid/state.hpp"
+#include "mesh/physics.hpp"
+
+namespace natal {
+
+/// Stirs the gas with a kick after each root step. The kick's mass-weighted mean is taken out, so it adds no momentum,
+/// and its strength is steered towards the asked Mach number.
+template <class T>
+class Driving final : public Physics {
+ public:
+  Driving(FluidState<T>& state, const DrivingSettings& settings, const Notes& notes);
+
+  double step_limit(int level) const override;
+  void finish_root_step(const Step& step) override;
+  void move(int level, const Move& move) override;
+  void save(Notes& notes) const override;
+
+  // Public because nvcc demands it of functions that hold kernels.
+  struct Means {
+    Double3 pattern;
+    double speed, sound_speed;  ///< root mean squares
+  };
+  /// Weighted by mass.
+  Means measure() const;
+  void evaluate_pattern(int level);
+  void kick(int level, double strength, Double3 mean);
+
+ private:
+  double steer(const Means& means, double dt);
+
+  FluidState<T>& state_;
+  DrivingSettings settings_;
+  ForcingModes modes_;
+  exec::Buffer<Mode> device_modes_;
+  std::deque<Field<T>> patterns_;
+  double correlation_time_ = 0;
+  double bias_ = 0;  // the integral term of the controller
+};
+
+}  // namespace natal

@@ -1,0 +1,166 @@
+#include "fluid/fluid.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "comm/totals.hpp"
+#include "fluid/driving.hpp"
+#include "fluid/initial.hpp"
+#include "fluid/measure.hpp"
+#include "fluid/new_blocks.hpp"
+#include "fluid/stepper.hpp"
+
+namespace natal {
+namespace {
+
+template <class T>
+class FluidOf final : public Fluid {
+ public:
+  FluidOf(const Mesh& mesh, const FluidSettings& settings, const Units& units, const Notes& notes)
+      : mesh_(mesh), state_(mesh, settings, units), stepper_(state_) {
+    if (notes.empty()) return;
+    added_mass_ = notes.at("added_mass").at(0);
+    for (int level = 0; level < mesh.levels(); ++level) gas(level).speed = notes.at("speeds").at(level);
+  }
+
+  const FluidSettings& settings() const override { return state_.settings; }
+  Precision precision() const override { return sizeof(T) == 4 ? Precision::single : Precision::double_; }
+  Units units() const override { return state_.units; }
+  std::string last_failure() const override { return stepper_.last_failure; }
+
+  void set_initial_state() override {
+    for (int level = 0; level < mesh_.levels(); ++level) fit(level, 0);
+    natal::set_initial_state(state_);
+    stepper_.repairs = {};
+    for (int level = 0; level < mesh_.levels(); ++level) gas(level).speed = stepper_.settle(level, mesh_[level].all());
+    collect_repairs();
+    added_mass_ = 0;
+  }
+
+  double step_limit(int level) const override {
+    if (settings().frozen) return std::numeric_limits<double>::infinity();
+    const double speed = std::max(state_.levels[level].speed, state_.levels[level].fall_speed);
+    return settings().cfl * mesh_.geometry().spacing(level).x / (speed * state_.units.velocity);
+  }
+
+  bool advance(const Step& step) override {
+    if (settings().frozen) {
+      gas(step.level).time_now = step.end;
+      return true;
+    }
+    if (!stepper_.advance(step)) return false;
+    if (mesh_.has(step.level + 1)) stepper_.fill_rims(step.level, gas(step.level).now, step.end);
+    return true;
+  }
+
+  void synchronise(int level) override {
+    if (settings().frozen) return;
+    gas(level).fluxes.correct(gas(level + 1).fluxes, field(level));
+    restrict_level(mesh_, level + 1, field(level + 1), field(level));
+    gas(level).speed = stepper_.settle(level, mesh_[level].all(), &gas(level).before);
+  }
+
+  void finish_root_step(const Step&) override { collect_repairs(); }
+
+  Wishes wishes(int level, Program condition) override {
+    stepper_.fill_rims(level, gas(level).now, rim_time(level));
+    return find_wishes(state_, level, condition);
+  }
+
+  void move(int level, const Move& move) override {
+    const double time = gas(level - 1).time_now;
+    const bool existed = move.fresh.count < mesh_[level].blocks;
+    const double old_speed = comm::maximum(existed ? gas(level).speed : 0);
+    Field<T>&old = gas(level).now, &moved = gas(level).middle;
+    moved.fit(mesh_[level]);
+    move_level(mesh_, move, old.on(mesh_[level]), stepper_.coarser(level, time), moved.on(mesh_[level]));
+    std::swap(old, moved);
+    fit(level, time);
+    keep_new_blocks_positive(state_, level, move.fresh);
+    gas(level).speed = std::max(old_speed, stepper_.settle(level, move.fresh));
+    if (mesh_.has(level + 1)) stepper_.fill_rims(level, gas(level).now, time);
+  }
+
+  Totals totals() const override {
+    Totals totals = measure_totals(state_);
+    totals.repaired_cells = marked_ + floored_;
+    totals.floored_cells = floored_;
+    totals.added_mass = added_mass_;
+    return totals;
+  }
+
+  const void* sample(int level, int quantity, Precision precision) const override {
+    void* scratch = state_.levels[level].middle.data();  // idle between steps, and four numbers a cell or more
+    if (precision == Precision::single) sample_field(state_, level, quantity, static_cast<float*>(scratch));
+    if (precision == Precision::double_) sample_field(state_, level, quantity, static_cast<double*>(scratch));
+    return scratch;
+  }
+
+  std::span<const std::byte> stored_level(int level) const override {
+    return std::as_bytes(
+        std::span(state_.levels[level].now.data(), std::size_t(mesh_[level].blocks) * state_.layout().values()));
+  }
+
+  void restore_level(int level, const void* host_values, double time) override {
+    fit(level, time);
+    exec::upload(exec::memory_of(mesh_.device()), gas(level).now.data(), host_values, stored_level(level).size());
+  }
+
+  void save(Notes& notes) const override {
+    notes["units"] = {state_.units.root_density, state_.units.velocity};
+    notes["added_mass"] = {added_mass_};
+    for (int level = 0; level < mesh_.levels(); ++level) notes["speeds"].push_back(state_.levels[level].speed);
+  }
+
+  std::unique_ptr<Physics> driven_by(const DrivingSettings& driving, const Notes& notes) override {
+    return std::make_unique<Driving<T>>(state_, driving, notes);
+  }
+
+ private:
+  FluidLevel<T>& gas(int level) {
+    while (level >= int(state_.levels.size()))
+      state_.levels.emplace_back(mesh_, int(state_.levels.size()), state_.layout());
+    return state_.levels[level];
+  }
+
+  FieldView<T> field(int level) const { return state_.view(level).field; }
+
+  /// Frozen gas has one state for all times.
+  double rim_time(int level) { return gas(settings().frozen && level > 0 ? level - 1 : level).time_now; }
+
+  /// Sizes a level's copies. One that has the right size keeps its values.
+  void fit(int level, double time) {
+    for (Field<T>* copy : {&gas(level).now, &gas(level).before, &gas(level).middle}) copy->fit(mesh_[level]);
+    gas(level).time_now = gas(level).time_before = time;
+    if (!settings().accelerated()) return;
+    gas(level).acceleration.fit(mesh_[level]);
+    set_acceleration(state_, level, time);
+  }
+
+  void collect_repairs() {
+    const Repairs repairs = std::exchange(stepper_.repairs, {});
+    std::array counts{repairs.marked, repairs.floored};
+    comm::sum(counts);
+    marked_ = counts[0];
+    floored_ = counts[1];
+    if (floored_ > 0) added_mass_ += comm::totals<1>({repairs.added_mass})[0];
+  }
+
+  const Mesh& mesh_;
+  FluidState<T> state_;
+  Stepper<T> stepper_;
+  std::int64_t marked_ = 0, floored_ = 0;
+  double added_mass_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Fluid> Fluid::create(const Mesh& mesh, const FluidSettings& settings, Precision precision,
+                                     const Notes& notes) {
+  const Units units = notes.empty() ? Units::choose(settings, mesh.geometry())
+                                    : Units{notes.at("units").at(0), notes.at("units").at(1)};
+  if (precision == Precision::single) return std::make_unique<FluidOf<float>>(mesh, settings, units, notes);
+  return std::make_unique<FluidOf<double>>(mesh, settings, units, notes);
+}
+
+}  // namespace natal

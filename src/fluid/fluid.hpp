@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "fluid/settings.hpp"
+#include "fluid/units.hpp"
+#include "mesh/physics.hpp"
+
+namespace natal {
+
+/// Volume integrals over the leaf cells of all ranks, in the problem's units.
+struct Totals {
+  double mass = 0;
+  Double3 momentum{};
+  double energy = 0, kinetic_energy = 0, magnetic_energy = 0;
+  double max_div_b = 0;
+  std::int64_t repaired_cells = 0;  ///< in the last root step: given first-order fluxes, or floored
+  std::int64_t floored_cells = 0;
+  double added_mass = 0;  ///< by floors, since the start
+};
+
+/// Gas dynamics and MHD on the mesh, in either precision.
+class Fluid : public Physics {
+ public:
+  /// The levels have no values yet: call set_initial_state(), or restore_level() for each. `notes` are a
+  /// checkpoint's, or empty.
+  static std::unique_ptr<Fluid> create(const Mesh& mesh, const FluidSettings& settings, Precision precision,
+                                       const Notes& notes);
+
+  virtual const FluidSettings& settings() const = 0;
+  virtual Precision precision() const = 0;
+  virtual Units units() const = 0;
+
+  virtual void set_initial_state() = 0;
+  /// Where `condition` holds on this rank's blocks. Call it for the levels in rising order.
+  virtual Wishes wishes(int level, Program condition) = 0;
+  /// Where the last step that advance() refused went wrong.
+  virtual std::string last_failure() const = 0;
+  virtual Totals totals() const = 0;
+
+  /// One output field of this rank's blocks on a level, as [block][z][y][x] in the device's memory. It lasts until
+  /// the next call of any function here.
+  virtual const void* sample(int level, int quantity, Precision precision) const = 0;
+  /// This rank's blocks on a level as they are stored, in the device's memory.
+  virtual std::span<const std::byte> stored_level(int level) const = 0;
+  virtual void restore_level(int level, const void* host_values, double time) = 0;
+
+  /// Turbulent forcing of this gas.
+  virtual std::unique_ptr<Physics> driven_by(const DrivingSettings& settings, const Notes& notes) = 0;
+};
+
+}  // namespace natal

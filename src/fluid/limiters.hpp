@@ -1,0 +1,42 @@
+#pragma once
+
+// Piecewise-linear reconstruction. A limiter gives half the slope across a cell from its two one-sided differences.
+
+#include "exec/math.hpp"
+
+namespace natal {
+
+enum class Limiter { minmod, van_leer, mc };
+
+struct Minmod {
+  template <class Real>
+  NATAL_INLINE Real operator()(Real down, Real up) const {
+    return Real(0.5) * select(is_positive(down * up), select(magnitude(down) < magnitude(up), down, up), Real(0));
+  }
+};
+
+/// The harmonic mean (van Leer 1974).
+struct VanLeer {
+  template <class Real>
+  NATAL_INLINE Real operator()(Real down, Real up) const {
+    const Real product = down * up;
+    return select(is_positive(product), ratio(product, down + up), Real(0));
+  }
+};
+
+/// The central difference, held to twice the smaller one-sided one (van Leer 1977).
+struct MonotonisedCentral {
+  template <class Real>
+  NATAL_INLINE Real operator()(Real down, Real up) const {
+    const Real central = Real(0.25) * (down + up), bound = select(magnitude(down) < magnitude(up), down, up);
+    return select(is_positive(down * up), select(magnitude(central) < magnitude(bound), central, bound), Real(0));
+  }
+};
+
+template <class Use>
+NATAL_INLINE auto with_limiter(Limiter limiter, const Use& use) {
+  if (limiter == Limiter::van_leer) return use(VanLeer{});
+  return limiter == Limiter::minmod ? use(Minmod{}) : use(MonotonisedCentral{});
+}
+
+}  // namespace natal

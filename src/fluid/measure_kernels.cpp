@@ -1,0 +1,139 @@
+#include "comm/totals.hpp"
+#include "exec/launch.hpp"
+#include "fluid/measure.hpp"
+
+namespace natal {
+
+struct BlockTotals {
+  static constexpr int sums = 7;
+  double sum[sums] = {};  // mass, momentum, energy, kinetic, magnetic
+  double divergence = 0, squared_field = 0;
+
+  NATAL_INLINE BlockTotals operator+(const BlockTotals& other) const {
+    BlockTotals result{{}, larger(divergence, other.divergence), larger(squared_field, other.squared_field)};
+    NATAL_UNROLL
+    for (int n = 0; n < sums; ++n) result.sum[n] = sum[n] + other.sum[n];
+    return result;
+  }
+};
+
+template <class T>
+Totals measure_totals(const FluidState<T>& state) {
+  const Mesh& mesh = state.mesh;
+  int blocks = 0;
+  for (int level = 0; level < mesh.levels(); ++level) blocks += mesh[level].blocks;
+  BlockTotals* room = state.template room_for<BlockTotals>(blocks);
+  for (int level = 0, done = 0; level < mesh.levels(); done += mesh[level++].blocks) {
+    const FluidView<T> fluid = state.view(level);
+    exec::reduce_groups(
+        state.device(), mesh[level].blocks, state.block_cells(), room + done, NATAL_LAMBDA(int slot, int cell) {
+          const Place place = fluid.place(slot, cell);
+          const Conserved<double> u = fluid.conserved(place);
+          const double kinetic = 0.5 * ratio(dot(u.momentum, u.momentum), u.density),
+                       magnetic = 0.5 * dot(u.field, u.field);
+          double divergence = 0;
+          NATAL_UNROLL
+          for (int axis = 0; axis < 3; ++axis) {
+            if (fluid.field.layout.faces)
+              divergence += fluid.aspect[axis] * (fluid.face(axis, place, true) - fluid.face(axis, place, false));
+          }
+          return BlockTotals{{u.density, u.momentum.x, u.momentum.y, u.momentum.z,
+                              fluid.ideal ? u.energy : kinetic + magnetic, kinetic, magnetic},
+                             magnitude(divergence),
+                             2 * magnetic};
+        });
+  }
+
+  const BlockTotals* block = state.wait_for(room, blocks).data();
+  std::array<ExactSum, BlockTotals::sums> sums;
+  std::array<double, 2> largest{};
+  for (int level = 0; level < mesh.levels(); ++level) {
+    const double cell_volume = mesh.geometry().cell_volume(level);
+    for (int slot = 0; slot < mesh[level].blocks; ++slot, ++block) {
+      if (!mesh.is_leaf(level, slot)) continue;
+      for (int n = 0; n < BlockTotals::sums; ++n) sums[n].add(cell_volume * block->sum[n]);
+      largest = {larger(largest[0], block->divergence), larger(largest[1], block->squared_field)};
+    }
+  }
+  const auto total = comm::totals(sums);
+  if (state.settings.scheme.magnetised) comm::maximum(largest);
+  const Units& units = state.units;
+  const Double3 aspect = mesh.geometry().aspect();
+  const double shortest = 1 / larger(larger(aspect.x, aspect.y), aspect.z);
+  return {.mass = units.density() * total[0],
+          .momentum = (units.density() * units.velocity) * Double3{total[1], total[2], total[3]},
+          .energy = units.pressure() * total[4],
+          .kinetic_energy = units.pressure() * total[5],
+          .magnetic_energy = units.pressure() * total[6],
+          .max_div_b = largest[1] > 0 ? shortest * largest[0] / std::sqrt(largest[1]) : 0};
+}
+
+struct Directions {
+  std::uint32_t bits = 0;
+  NATAL_INLINE Directions operator+(Directions other) const { return {bits | other.bits}; }
+};
+
+/// The block itself, and the neighbours that lie within the margin of a cell.
+NATAL_INLINE Directions directions_near(Int3 at, const Layout& layout) {
+  std::uint32_t bits = 1U << no_direction;
+  NATAL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!layout.active[axis]) continue;
+    const int stride = direction_of(unit(axis)) - no_direction;
+    bits |= (at[axis] < refinement_margin ? bits >> stride : 0) |
+            (at[axis] >= layout.size[axis] - refinement_margin ? bits << stride : 0);
+  }
+  return {bits};
+}
+
+template <class T>
+Wishes find_wishes(const FluidState<T>& state, int level, Program condition) {
+  const FluidView<T> fluid = state.view(level);
+  const Grid grid(state.mesh.geometry(), level);
+  const Level& blocks = state.mesh[level];
+  const Int3* origins = blocks.origins.data();
+  const double time = state.levels[level].time_now, temperature_factor = state.settings.temperature_factor;
+  Directions* room = state.template room_for<Directions>(blocks.blocks);
+  exec::reduce_groups(
+      state.device(), blocks.blocks, state.block_cells(), room, NATAL_LAMBDA(int slot, int cell) {
+        const Layout& layout = fluid.field.layout;
+        const Int3 centre = unflatten(cell, layout.size);
+        const double holds = condition([&](int variable, int neighbour) {
+          const Int3 at =
+              neighbour == 0 ? centre : centre + (neighbour % 2 ? -1 : 1) * (unit((neighbour - 1) / 2) * layout.active);
+          if (variable < first_own_variable) return grid.at(origins[slot] + at, time)(variable);
+          if (variable < first_field_variable) return variable == variable_level ? level : grid.spacing.x;
+          int quantity = variable - first_field_variable;  // skip the output fields that this gas lacks
+          if (quantity >= field_index && !layout.faces) quantity += 3;
+          if (quantity >= OutputField::temperature && temperature_factor == 0) ++quantity;
+          const double value = fluid.quantity(quantity, fluid.field.locate(slot, at));
+          return quantity == OutputField::temperature ? temperature_factor * value : value;
+        });
+        return holds != 0 ? directions_near(centre, layout) : Directions{};
+      });
+  Wishes wishes;
+  for (const Directions& block : state.wait_for(room, blocks.blocks)) wishes.push_back(block.bits);
+  return wishes;
+}
+
+template <class T, class Out>
+void sample_field(const FluidState<T>& state, int level, int quantity, Out* to) {
+  const FluidView<T> fluid = state.view(level);
+  const int cells = state.block_cells();
+  const double factor = quantity == OutputField::temperature ? state.settings.temperature_factor : 1;
+  exec::for_each(
+      state.device(), state.mesh[level].blocks, cells, NATAL_LAMBDA(int slot, int cell) {
+        to[std::size_t(slot) * cells + cell] = Out(factor * fluid.quantity(quantity, fluid.place(slot, cell)));
+      });
+}
+
+template Totals measure_totals(const FluidState<float>&);
+template Totals measure_totals(const FluidState<double>&);
+template Wishes find_wishes(const FluidState<float>&, int, Program);
+template Wishes find_wishes(const FluidState<double>&, int, Program);
+template void sample_field(const FluidState<float>&, int, int, float*);
+template void sample_field(const FluidState<float>&, int, int, double*);
+template void sample_field(const FluidState<double>&, int, int, float*);
+template void sample_field(const FluidState<double>&, int, int, double*);
+
+}  // namespace natal

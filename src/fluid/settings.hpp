@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/expression.hpp"
+#include "fluid/stage/stage.hpp"
+
+namespace natal {
+
+/// The gas at the start, and beyond an inflow boundary at any time.
+struct InitialState {
+  Expression density, pressure;
+  Vec3<Expression> velocity, magnetic_field, vector_potential;
+  std::vector<Expression> scalars;
+};
+
+/// Zero switches a floor off.
+struct Floors {
+  double density = 0, pressure = 0;
+  double alfven_speed = 0;  ///< mass is added where the Alfven speed would be higher
+};
+
+struct FluidSettings {
+  Scheme scheme;
+  double gamma = 1, sound_speed = 0;
+  double temperature_factor = 0;  ///< temperature over p / rho; zero if the problem has no temperature
+  double cfl = 0.3;
+  bool frozen = false;
+  Floors floors;
+  std::vector<std::string> scalars;
+  InitialState initial;
+  Vec3<Expression> acceleration;
+
+  int first_scalar() const { return scheme.ideal ? 5 : 4; }
+  Layout layout(const Geometry& geometry) const {
+    return Layout::of(geometry, first_scalar() + int(scalars.size()), scheme.magnetised);
+  }
+  bool accelerated() const { return !is_zero(acceleration); }
+  static bool is_zero(const Vec3<Expression>& v) { return v.x.is_zero() && v.y.is_zero() && v.z.is_zero(); }
+};
+
+struct DrivingSettings {
+  double mach = 0;
+  double lowest = 1, highest = 3;  ///< wavenumbers, in waves across the box along x
+  double solenoidal = 1;           ///< share of the power
+  std::uint64_t seed = 1;
+};
+
+/// A quantity that snapshots store and `refine.when` may read.
+struct OutputField {
+  /// Below state_size, a member of the primitive state.
+  static constexpr int temperature = state_size, first_scalar = state_size + 1;
+
+  std::string name, stored_name;
+  int quantity;
+};
+
+std::vector<OutputField> output_fields(const FluidSettings& settings);
+
+/// The variables of `refine.when`: these two, then the output fields.
+inline constexpr int variable_level = first_own_variable, variable_dx = variable_level + 1,
+                     first_field_variable = variable_dx + 1;
+std::vector<std::string> refinement_variables(const FluidSettings& settings);
+
+/// The device memory that one block needs.
+double bytes_per_block(const FluidSettings& settings, const Geometry& geometry, Precision precision, bool driven);
+
+}  // namespace natal

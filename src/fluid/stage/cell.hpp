@@ -1,0 +1,162 @@
+#pragma once
+
+// What a stage does for one cell or face, on either back end. A pack stands for a run of cells along x.
+
+#include <limits>
+
+#include "fluid/edge_fields.hpp"
+#include "fluid/riemann/hll.hpp"
+#include "fluid/stage/stage.hpp"
+
+namespace natal {
+
+template <class Gas, class Real, class T>
+NATAL_INLINE Conserved<Real> load_cell(const T* block, const Layout& layout, Int3 at) {
+  Conserved<Real> u{};
+  Gas::template for_each_member<field_index>([&](int n) { u[n] = load<Real>(block + layout.cell(n, at)); });
+  if constexpr (Gas::magnetised) {
+    NATAL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      u.field[axis] =
+          Real(0.5) * (load<Real>(block + layout.face(axis, at)) + load<Real>(block + layout.upper_face(axis, at)));
+    }
+  }
+  return u;
+}
+
+/// The solution on a face, with the face's normal turned onto x.
+template <class Real>
+struct Face {
+  Conserved<Real> flux;
+  Real lower_share;
+
+  /// The electric field along the first and the second axis after the normal.
+  NATAL_INLINE Real first_field() const { return flux.field.z; }
+  NATAL_INLINE Real second_field() const { return -flux.field.y; }
+};
+
+template <class Solver, class Gas, class Real>
+NATAL_INLINE Face<Real> solve_face(const Gas& gas, Primitive<Real> left, Primitive<Real> right, Real normal_field,
+                                   Real courant) {
+  left.field.x = right.field.x = normal_field;
+  const Conserved<Real> flux = Solver::flux(gas, left, right);
+  return {flux, Gas::magnetised ? lower_share(flux.density, left.density, right.density, courant) : Real(0)};
+}
+
+/// Whether a marked cell touches the lower face of `cell`.
+template <class T>
+NATAL_INLINE bool is_marked(const Stage<T>& stage, const Layout& layout, Place cell, int axis) {
+  const FieldView<const T> marks{stage.marks, {layout.size, layout.active, 1, false}, stage.input.neighbours};
+  return marks(0, marks.locate(cell.slot, cell.at)) != 0 ||
+         marks(0, marks.locate(cell.slot, cell.at - unit(axis))) != 0;
+}
+
+/// The first-order fallback for the lower face of `cell`.
+template <class Gas, class T>
+NATAL_INLINE Face<T> first_order_face(const Stage<T>& stage, const Layout& layout, Place cell, int axis) {
+  const Gas gas{stage.gas};
+  const FieldView<T> input{stage.input.data, layout, stage.input.neighbours};
+  const auto state = [&](Place p) {
+    return turned(gas.usable(gas.primitive(load_cell<Gas, T>(input.block(p.slot), layout, p.at))), axis);
+  };
+  const Place above = input.locate(cell.slot, cell.at), below = input.locate(cell.slot, cell.at - unit(axis));
+  const T normal = Gas::magnetised ? input(layout.variables + axis, above) : T(0);
+  return solve_face<Rusanov>(gas, state(below), state(above), normal, stage.courant[axis]);
+}
+
+/// Keeps the flux through the lower face of `cell` for those that need it later: scalars, and the flux register.
+/// flux(n) is that of unturned member n.
+template <class Gas, class T, class Flux>
+NATAL_INLINE void record_flux(const Stage<T>& stage, const Layout& layout, Place cell, int axis, const Flux& flux) {
+  const SideRecords<T> records{stage.records.data, stage.records.numbers, layout};
+  if (T* record = records.flux(cell.slot, axis, cell.at)) {
+    Gas::template for_each_member<field_index>([&](int n) { record[n * records.plane()] = flux(n); });
+  }
+  if (stage.mass_flux != nullptr) {
+    FieldView<T>{stage.mass_flux, {layout.size, layout.active, 0, true}, nullptr}(axis, cell) = flux(density_index);
+  }
+}
+
+/// The stage's new value for one stored number.
+template <class Real, class T>
+NATAL_INLINE Real advanced(const Stage<T>& stage, std::size_t index, Real stepped) {
+  return stage.start == nullptr ? stepped : Real(0.5) * (load<Real>(stage.start + index) + stepped);
+}
+
+/// Steps the faces of a cell by Faraday's law, and returns the field at its centre. edge(axis, offset) is the electric
+/// field along `axis` at the lower corner of the cell at `offset`. A face is stepped by the cells on both its sides,
+/// so the rounding is pinned.
+template <class Real, class T, class Edge>
+NATAL_INLINE Vec3<Real> finish_faces(const Stage<T>& stage, const Layout& layout, Place cell, const Edge& edge) {
+  const std::size_t block = std::size_t(cell.slot) * layout.values();
+  Vec3<Real> centre;
+  Real faces[3][2];
+  NATAL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    const int a = next_axis(axis), b = next_axis(axis, 2);
+    NATAL_UNROLL
+    for (int upper = 0; upper < 2; ++upper) {
+      const Int3 side = upper * unit(axis) * layout.active;
+      const std::size_t index = block + layout.face(axis, cell.at + side);
+      const Real along_a = edge(b, side + unit(a) * layout.active) - edge(b, side);
+      const Real along_b = edge(a, side + unit(b) * layout.active) - edge(a, side);
+      const Real curl = fused(Real(stage.aspect[a]), along_a, -(stage.aspect[b] * along_b));
+      faces[axis][upper] =
+          advanced(stage, index, fused(Real(-stage.courant.x), curl, load<Real>(stage.input.data + index)));
+    }
+    centre[axis] = Real(0.5) * (faces[axis][0] + faces[axis][1]);
+  }
+  NATAL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    store(stage.output + block + layout.face(axis, cell.at), faces[axis][0]);
+    const int run = axis == 0 ? int(sizeof(Real) / sizeof(T)) : 1;
+    if (layout.active[axis] && cell.at[axis] + run == layout.size[axis]) {
+      store(stage.output + block + layout.upper_face(axis, cell.at), faces[axis][1]);
+    }
+  }
+  return centre;
+}
+
+/// The stage's result for a cell, from the `change` that its fluxes make. The field is left to finish_faces().
+template <class Gas, class Real, class T>
+NATAL_INLINE Conserved<Real> stepped_cell(const Stage<T>& stage, const Layout& layout, Place cell,
+                                          Conserved<Real> change) {
+  const std::size_t first = std::size_t(cell.slot) * layout.values() + layout.cell(0, cell.at);
+  Conserved<Real> u{};
+  Gas::template for_each_member<field_index>(
+      [&](int n) { u[n] = load<Real>(stage.input.data + first + n * layout.cells()); });
+  if (stage.acceleration != nullptr) {
+    const T* a = stage.acceleration + std::size_t(cell.slot) * 3 * layout.cells() + layout.cell(0, cell.at);
+    const Vec3<Real> kick = Real(stage.courant.x) * Vec3<Real>{load<Real>(a), load<Real>(a + layout.cells()),
+                                                               load<Real>(a + 2 * layout.cells())};
+    change.momentum = change.momentum + u.density * kick;
+    change.energy += dot(u.momentum, kick);
+  }
+  Gas::template for_each_member<field_index>(
+      [&](int n) { u[n] = advanced(stage, first + n * layout.cells(), u[n] + change[n]); });
+  return u;
+}
+
+/// Stores a cell, and returns its part in Stage::speeds.
+template <class Gas, class Real, class T>
+NATAL_INLINE Real finish_cell(const Stage<T>& stage, const Layout& layout, Place cell, const Conserved<Real>& u) {
+  T* first = stage.output + std::size_t(cell.slot) * layout.values() + layout.cell(0, cell.at);
+  Gas::template for_each_member<field_index>([&](int n) { store(first + n * layout.cells(), u[n]); });
+
+  const Gas gas{stage.gas};
+  const Primitive<Real> w = gas.primitive(u);
+  Real speed(0);
+  if (stage.start != nullptr) {
+    const auto along = [&](int axis) {
+      return stage.aspect[axis] * (magnitude(w.velocity[axis]) + gas.wave_speed(w, axis));
+    };
+    speed = larger(larger(along(0), along(1)), along(2));
+  }
+  // Pressure is not a number if any member is not; isothermal gas has to look at the members themselves.
+  constexpr T lost = std::numeric_limits<T>::infinity();
+  const Real room =
+      Gas::ideal ? w.pressure : std::numeric_limits<T>::max() - (dot(w.velocity, w.velocity) + gas.total_pressure(w));
+  return select(w.density > Real(0), select(room > Real(0), speed, Real(lost)), Real(lost));
+}
+
+}  // namespace natal

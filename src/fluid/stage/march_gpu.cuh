@@ -1,0 +1,369 @@
+#pragma once
+
+// The fused stage on the GPU.
+//
+// A thread block marches through a tile along z. A thread owns one (x, y) column: the first 256 threads those of the
+// tile, the next 64 the ring around it, and with a magnetic field four more its corners. Ring threads also load the
+// second ring. Each slope and each Riemann problem of a plane is computed once, in two phases:
+//
+//   A  collect the fluxes and edge fields of plane k - 1; reconstruct plane k along x and y
+//   B  solve the x and y faces of plane k and the z face above it; load plane k + 2
+//
+// Shared memory holds two planes of primitives, and a plane each of face states, fluxes and electric fields. The
+// double-precision unit bounds the kernel, and the barriers keep it from being busy all the time.
+//
+// Every face of an axis is solved by the same instructions, so two blocks agree on a shared face to the bit.
+
+#include "exec/cuda.hpp"
+#include "fluid/stage/cell.hpp"
+#include "fluid/stage/families.hpp"
+
+namespace natal::gpu {
+
+template <class Gas>
+struct Shared {
+  using T = typename Gas::Number;
+  static constexpr int members = Gas::magnetised ? state_size : Gas::variables;
+  static constexpr int inner = Tiling::inner_plane, magnetic = Gas::magnetised ? inner : 1;
+
+  T cells[2][members][Tiling::padded_plane];  // by parity of the plane
+  T upper_states[2][members][inner];          // by axis, turned
+  T fluxes[2][Gas::variables][inner];         // by axis, through the lower face
+
+  T face_fields[4][3][magnetic];  // across x, y, and z by parity: first field, second field, lower share
+  T cell_fields[3][magnetic];
+  T edges[2][3][magnetic];  // by parity of the plane, and axis
+  T changes[2][Gas::variables][Gas::magnetised ? Tiling::most_columns : 1];
+  T speeds[16];
+};
+
+/// `Cube` is the compile-time path for blocks of 16^3 cells.
+template <class Gas, class Solver, bool Cube>
+class March {
+  using T = typename Gas::Number;
+  using State = Primitive<T>;
+  static constexpr bool magnetised = Gas::magnetised;
+
+ public:
+  static constexpr int threads = Tiling::most_columns + Tiling::most_ring + (magnetised ? 32 : 0);
+
+  __device__ March(const Stage<T>& stage, int slot, int tile, Shared<Gas>& shared)
+      : stage_(stage),
+        shared_(shared),
+        gas_{stage.gas},
+        layout_{Cube ? Int3{16, 16, 16} : stage.input.layout.size, Cube ? Int3{1, 1, 1} : stage.input.layout.active,
+                stage.input.layout.variables, magnetised},
+        slot_(slot) {
+    const int depth = 16 / stage.tiling.tiles.z;
+    tile_ = Cube ? Tiling::Tile{{0, 0, tile * depth}, {16, 16, depth}} : stage.tiling.tile(tile, layout_.size);
+    recording_ = stage.mass_flux != nullptr || stage.records.any(slot);
+    take_column();
+  }
+
+  /// Returns this thread's part in Stage::speeds.
+  __device__ T run() {
+    const int z = layout_.active.z, beyond = magnetised ? z : 0;
+#pragma unroll 1
+    for (int k = tile_.first.z - 2 - 2 * z; k <= tile_.first.z + tile_.size.z + magnetised; ++k) {
+      if (owner() && in_tile(k - 1)) collect(k - 1);
+      if (magnetised && has_edges() && in_tile(k - 1, z, z)) find_edges(k - 1);
+      State lower[2];
+      if (in_tile(k, beyond, beyond)) {
+        if (spans(0)) lower[0] = reconstruct<0>(k);
+        if (spans(1)) lower[1] = reconstruct<1>(k);
+      }
+      __syncthreads();
+      if (in_tile(k, beyond, beyond)) {
+        if (spans(0) && i_ >= 0) solve<0>(k, lower[0]);
+        if (spans(1) && j_ >= 0) solve<1>(k, lower[1]);
+        if (magnetised && exists_) keep_cell_field(k);
+      }
+      if (exists_ && (marches() ? in_tile(k + 2, 2 * z, 2 * z) : in_tile(k + 2, beyond, beyond))) advance_column(k);
+      if (magnetised && owner() && in_tile(k - 2)) finish_magnetised(k - 2);
+      __syncthreads();
+    }
+    return speed_;
+  }
+
+ private:
+  __device__ void take_column() {
+    const int t = threadIdx.x, nx = tile_.size.x, ny = tile_.size.y, y = layout_.active.y;
+    const int ring = t - Tiling::most_columns, row = ring - 2 * ny, corner = ring - Tiling::most_ring;
+    if (ring < 0) {
+      // Rows four apart share a warp, so that single-precision rows of 20 meet no bank twice.
+      const int r = t / nx;
+      i_ = t - r * nx;
+      j_ = Cube && sizeof(T) == 4 ? (r & 8) + (r & 1) * 4 + (r >> 1 & 3) : r;
+      exists_ = j_ < ny;
+    } else if (row < 0) {
+      i_ = ring < ny ? -1 : nx;
+      j_ = ring < ny ? ring : ring - ny;
+      exists_ = true;
+    } else if (corner < 0) {
+      i_ = row < nx ? row : row - nx;
+      j_ = row < nx ? -1 : ny;
+      exists_ = y && row < 2 * nx;
+    } else {
+      i_ = corner & 1 ? nx : -1;
+      j_ = corner & 2 ? ny : -1;
+      exists_ = y && corner < 4;
+    }
+    inner_ = (j_ + y) * pitch() + i_ + 2;
+    const Int3 at{tile_.first.x + i_, tile_.first.y + j_, 0};
+    column_ = exists_ ? input().locate(slot_, at) : Place{slot_, at};
+  }
+
+  __device__ FieldView<T> input() const { return {stage_.input.data, layout_, stage_.input.neighbours}; }
+  __device__ int pitch() const { return tile_.size.x + 4; }
+  __device__ int step(int axis) const { return axis == 0 ? 1 : pitch() * layout_.active.y; }
+  __device__ int padded() const { return inner_ + step(1); }
+  __device__ Place cell(int k) const { return {slot_, {tile_.first.x + i_, tile_.first.y + j_, k}}; }
+  __device__ bool in_tile(int k, int below = 0, int above = 0) const {
+    return k >= tile_.first.z - below && k < tile_.first.z + tile_.size.z + above;
+  }
+  __device__ bool inside(int axis) const { return unsigned(axis == 0 ? i_ : j_) < unsigned(tile_.size[axis]); }
+  __device__ bool owner() const { return threadIdx.x < Tiling::most_columns && (Cube || exists_); }
+  __device__ bool has_edges() const { return exists_ && i_ >= 0 && j_ >= 0; }
+  /// Whether this column needs states on its faces across x or y, and across z.
+  __device__ bool spans(int axis) const { return exists_ && layout_.active[axis] && (magnetised || inside(1 - axis)); }
+  __device__ bool marches() const { return layout_.active.z && (magnetised ? inside(0) || inside(1) : owner()); }
+
+  /// Where this column's cell in plane k is stored.
+  __device__ Place stored(int k) const {
+    if (unsigned(k) < unsigned(layout_.size.z)) return {column_.slot, {column_.at.x, column_.at.y, k}};
+    return input().locate(slot_, cell(k).at);
+  }
+
+  __device__ State load_state(Place place) const {
+    return gas_.usable(gas_.primitive(load_cell<Gas, T>(input().block(place.slot), layout_, place.at)));
+  }
+
+  __device__ State shared_state(int k, int offset = 0) const {
+    State w{};
+    Gas::for_each_member([&](int n) { w[n] = shared_.cells[k & 1][n][padded() + offset]; });
+    return w;
+  }
+
+  __device__ void share_state(int k, int offset, const State& w) {
+    Gas::for_each_member([&](int n) { shared_.cells[k & 1][n][padded() + offset] = w[n]; });
+  }
+
+  /// The turned states on the two faces of the middle cell.
+  template <int Axis>
+  __device__ void face_states(const State& below, const State& middle, const State& above, State& lower,
+                              State& upper) const {
+    with_limiter(stage_.limiter, [&](auto limit) {
+      Gas::for_each_member([&](int n) {
+        if (n == field_index) return;
+        const int m = unturned(n, Axis);
+        const T half_slope = limit(middle[m] - below[m], above[m] - middle[m]);
+        lower[n] = middle[m] - half_slope;
+        upper[n] = middle[m] + half_slope;
+      });
+    });
+  }
+
+  template <int Axis>
+  __device__ State reconstruct(int k) {
+    State lower{}, upper{};
+    face_states<Axis>(shared_state(k, -step(Axis)), shared_state(k), shared_state(k, step(Axis)), lower, upper);
+    Gas::for_each_member([&](int n) {
+      if (n != field_index) shared_.upper_states[Axis][n][inner_] = upper[n];
+    });
+    return lower;
+  }
+
+  /// Solves the lower face of this column's cell in plane k, and returns the unturned flux.
+  template <int Axis>
+  __device__ Conserved<T> solve_lower_face(int k, const State& left, const State& right) {
+    const T normal = magnetised ? input()(layout_.variables + Axis, stored(k)) : T(0);
+    Face<T> face = solve_face<Solver>(gas_, left, right, normal, stage_.courant[Axis]);
+    if (stage_.marks != nullptr && is_marked(stage_, layout_, cell(k), Axis)) {
+      face = first_order_face<Gas>(stage_, layout_, cell(k), Axis);
+    }
+    if constexpr (magnetised) {
+      auto& fields = shared_.face_fields[Axis < 2 ? Axis : 2 + (k & 1)];
+      fields[0][inner_] = face.first_field();
+      fields[1][inner_] = face.second_field();
+      fields[2][inner_] = face.lower_share;
+    }
+    Conserved<T> flux{};
+    Gas::template for_each_member<field_index>([&](int n) { flux[unturned(n, Axis)] = face.flux[n]; });
+    if (recording_ && (Axis == 0 || inside(0)) && (Axis == 1 || inside(1)) && (Axis == 2 || in_tile(k))) {
+      record_flux<Gas>(stage_, layout_, cell(k), Axis, [&](int n) { return flux[n]; });
+    }
+    return flux;
+  }
+
+  template <int Axis>
+  __device__ void solve(int k, const State& right) {
+    State left{};
+    Gas::for_each_member([&](int n) {
+      if (n != field_index) left[n] = shared_.upper_states[Axis][n][inner_ - step(Axis)];
+    });
+    const Conserved<T> flux = solve_lower_face<Axis>(k, left, right);
+    Gas::template for_each_member<field_index>([&](int n) { shared_.fluxes[Axis][n][inner_] = flux[n]; });
+  }
+
+  /// Loads plane k + 2 in place of plane k, and solves the face between planes k and k + 1.
+  __device__ void advance_column(int k) {
+    const Place place = stored(k + 2);
+    const State next = load_state(place);
+    if (!owner() && in_tile(k + 2, magnetised, magnetised)) {
+#pragma unroll 1
+      for (int axis = 0; axis < 2; ++axis) {
+        if (inside(axis)) continue;
+        const int outward = (axis == 0 ? i_ : j_) < 0 ? -1 : 1;
+        share_state(k + 2, outward * step(axis), load_state({place.slot, place.at + outward * unit(axis)}));
+      }
+    }
+    if (!marches() || !in_tile(k + 1, 1, 1)) return share_state(k + 2, 0, next);
+
+    State lower{}, upper{};
+    face_states<2>(shared_state(k), shared_state(k + 1), next, lower, upper);
+    share_state(k + 2, 0, next);
+    if (in_tile(k + 1, 0, 1)) {
+      const Conserved<T> above = solve_lower_face<2>(k + 1, upper_state_, lower);
+      Gas::template for_each_member<field_index>(
+          [&](int n) { change_[n] = stage_.courant.z * (below_[n] - above[n]); });
+      below_ = above;
+    }
+    upper_state_ = upper;
+  }
+
+  __device__ void collect(int k) {
+    Conserved<T> change = change_;
+    change_ = {};
+    Gas::template for_each_member<field_index>([&](int n) {
+      NATAL_UNROLL
+      for (int axis = 0; axis < 2; ++axis) {
+        const T* flux = &shared_.fluxes[axis][n][inner_];
+        if (layout_.active[axis]) change[n] += stage_.courant[axis] * (flux[0] - flux[step(axis)]);
+      }
+    });
+    const Conserved<T> u = stepped_cell<Gas>(stage_, layout_, cell(k), change);
+    if constexpr (magnetised) {
+      Gas::template for_each_member<field_index>([&](int n) { shared_.changes[k & 1][n][threadIdx.x] = u[n]; });
+    } else {
+      speed_ = larger(speed_, finish_cell<Gas>(stage_, layout_, cell(k), u));
+    }
+  }
+
+  __device__ void keep_cell_field(int k) {
+    const Vec3<T> field = electric_field(shared_state(k));
+    NATAL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) shared_.cell_fields[axis][inner_] = field[axis];
+  }
+
+  /// The three edges at the lower corner of this column's cell in plane k.
+  __device__ void find_edges(int k) {
+    const int x = step(0), y = step(1), z = 2 + (k & 1);
+    const auto face = [&](int across, int field, int back = 0) {
+      return FaceField<T>{shared_.face_fields[across][field][inner_ - back],
+                          shared_.face_fields[across][2][inner_ - back]};
+    };
+    const auto centre = [&](int axis, int back = 0) { return shared_.cell_fields[axis][inner_ - back]; };
+    const PlaneFields now{face(0, 0),
+                          layout_.active.y ? face(1, 1) : FaceField<T>{},
+                          {centre(0, y), centre(0)},
+                          {centre(1, x), centre(1)}};
+    const PlaneFields& last = last_fields_;
+    if (in_tile(k, 0, 1)) {
+      Vec3<T> edge{now.across_y.field, now.across_x.field, face(0, 1).field};
+      if (layout_.active.y) {
+        edge.z = edge_field<T>({face(0, 1, y), face(0, 1)}, {face(1, 0, x), face(1, 0)},
+                               {{centre(2, x + y), centre(2, x)}, {centre(2, y), centre(2)}});
+      }
+      if (layout_.active.z && inside(0)) {
+        edge.x = edge_field<T>({last.across_y, now.across_y}, {face(z, 0, y), face(z, 0)},
+                               {{last.x[0], now.x[0]}, {last.x[1], now.x[1]}});
+      }
+      if (layout_.active.z && inside(1)) {
+        edge.y = edge_field<T>({face(z, 1, x), face(z, 1)}, {last.across_x, now.across_x},
+                               {{last.y[0], last.y[1]}, {now.y[0], now.y[1]}});
+      }
+      const SideRecords<T> records{stage_.records.data, stage_.records.numbers, layout_};
+      NATAL_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        shared_.edges[k & 1][axis][inner_] = edge[axis];
+        if (!recording_ || !(axis < 2 ? inside(axis) : in_tile(k))) continue;
+        if (T* record = records.edge(slot_, axis, cell(k).at)) *record = edge[axis];
+      }
+    }
+    last_fields_ = now;
+  }
+
+  __device__ void finish_magnetised(int k) {
+    Conserved<T> u{};
+    Gas::template for_each_member<field_index>([&](int n) { u[n] = shared_.changes[k & 1][n][threadIdx.x]; });
+    u.field = finish_faces<T>(stage_, layout_, cell(k), [&](int axis, Int3 offset) {
+      return shared_.edges[(k + offset.z) & 1][axis][inner_ + offset.x + offset.y * pitch()];
+    });
+    speed_ = larger(speed_, finish_cell<Gas>(stage_, layout_, cell(k), u));
+  }
+
+  /// What the edges along x and y need from a plane: E_y across x, E_x across y, and both in the two cells beside them.
+  struct PlaneFields {
+    FaceField<T> across_x, across_y;
+    T x[2], y[2];
+  };
+
+  const Stage<T>& stage_;
+  Shared<Gas>& shared_;
+  const Gas gas_;
+  const Layout layout_;
+  const int slot_;
+  Tiling::Tile tile_;
+  bool recording_, exists_;
+  int i_, j_, inner_;
+  Place column_;
+
+  State upper_state_{};
+  Conserved<T> below_{}, change_{};  // the flux under the next cell, and the change along z of the last one
+  PlaneFields last_fields_{};
+  T speed_ = 0;
+};
+
+template <class Gas>
+inline constexpr int blocks_per_processor = (Gas::magnetised ? 1 : 2) + (sizeof(typename Gas::Number) == 4);
+
+template <class Gas, class Solver, bool Cube>
+__global__ void __launch_bounds__(March<Gas, Solver, Cube>::threads, blocks_per_processor<Gas>)
+    stage_kernel(const __grid_constant__ Stage<typename Gas::Number> stage, const int* __restrict__ slots) {
+  extern __shared__ __align__(16) unsigned char memory[];
+  auto& shared = *reinterpret_cast<Shared<Gas>*>(memory);
+  const int tiles = stage.tiling.count(), slot = slots[blockIdx.x / tiles], tile = blockIdx.x % tiles;
+  auto speed = March<Gas, Solver, Cube>(stage, slot, tile, shared).run();
+
+  for (int distance = 16; distance > 0; distance /= 2) speed = larger(speed, __shfl_xor_sync(~0u, speed, distance));
+  if (threadIdx.x % 32 == 0) shared.speeds[threadIdx.x / 32] = speed;
+  __syncthreads();
+  if (threadIdx.x > 0) return;
+  for (int warp = 1; warp < Tiling::most_columns / 32; ++warp) speed = larger(speed, shared.speeds[warp]);
+  stage.speeds[std::size_t(slot) * tiles + tile] = speed;
+}
+
+template <class Gas, class Solver, bool Cube>
+void launch(const Stage<typename Gas::Number>& stage, Slots slots) {
+  constexpr auto kernel = stage_kernel<Gas, Solver, Cube>;
+  static const cudaError_t room =
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared<Gas>));
+  exec::check(room, "to reserve shared memory for the gas solver");
+  kernel<<<slots.count * stage.tiling.count(), March<Gas, Solver, Cube>::threads, sizeof(Shared<Gas>)>>>(stage,
+                                                                                                         slots.list);
+  exec::check_launch();
+}
+
+}  // namespace natal::gpu
+
+namespace natal {
+
+template <class T, bool Magnetised>
+void run_stage_on_gpu(const Scheme& scheme, const Stage<T>& stage, Slots slots) {
+  with_scheme<T, Magnetised>(scheme, [&]<class Gas, class Solver>(Gas, Solver) {
+    if (stage.input.layout.size == Int3{16, 16, 16}) return gpu::launch<Gas, Solver, true>(stage, slots);
+    gpu::launch<Gas, Solver, false>(stage, slots);
+  });
+}
+
+}  // namespace natal

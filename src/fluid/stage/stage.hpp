@@ -1,0 +1,70 @@
+#pragma once
+
+// One Runge-Kutta stage on some blocks of a level, fused: from conserved variables to conserved variables.
+
+#include "exec/device.hpp"
+#include "fluid/gas.hpp"
+#include "fluid/limiters.hpp"
+#include "mesh/mesh.hpp"
+#include "mesh/sides.hpp"
+
+namespace natal {
+
+enum class Riemann { hll, hllc, hlld };
+
+struct Scheme {
+  bool ideal = true, magnetised = false;
+  Riemann riemann = Riemann::hllc;
+  Limiter limiter = Limiter::van_leer;
+  bool vectorised = true;  ///< false is the baseline of `natal bench simd`, for ideal gas with HLL in double precision
+};
+
+/// A block is cut into tiles, and a thread block or a CPU thread marches through one tile along z.
+struct Tiling {
+  static constexpr int most_columns = 256, most_ring = 64;
+  static constexpr int padded_plane = 400;  ///< room for a plane and two cells all round
+  static constexpr int inner_plane = 360;   ///< the same without the outermost rows
+
+  struct Tile {
+    Int3 first, size;
+  };
+
+  Int3 tiles;
+
+  /// The fewest tiles that fit the limits above; more along z if `blocks` would otherwise leave processors idle.
+  static Tiling choose(const Layout& layout, int blocks, int wanted_tiles);
+
+  NATAL_INLINE int count() const { return volume(tiles); }
+  NATAL_INLINE Tile tile(int index, Int3 block) const {
+    const Int3 at = unflatten(index, tiles);
+    const auto start = [&](Int3 n) {
+      return (n.as<std::int64_t>() * block.as<std::int64_t>() / tiles.as<std::int64_t>()).as<int>();
+    };
+    return {start(at), start(at + Int3{1, 1, 1}) - start(at)};
+  }
+};
+
+/// output = input + dt L(input), or, with `start`, the mean of that and `start`. Lengths are in units of dx along x.
+template <class T>
+struct Stage {
+  GasConstants<T> gas;
+  Limiter limiter;
+  FieldView<T> input;
+  const T* start;
+  T* output;
+  Vec3<T> aspect, courant;  ///< dx along x, and dt, over dx along each axis
+  Tiling tiling;
+
+  const T* acceleration;  ///< optional: three variables
+  const T* marks;         ///< optional: one variable, with rims; the faces of a marked cell get first-order fluxes
+  T* mass_flux;           ///< optional output: faces alone
+  SideRecords<T> records;
+  /// Output for each tile of each slot: infinity if a cell lost its density or pressure; else, with `start`, the
+  /// fastest signal.
+  T* speeds;
+};
+
+template <class T>
+void run_stage(Device device, const Scheme& scheme, const Stage<T>& stage, Slots slots);
+
+}  // namespace natal

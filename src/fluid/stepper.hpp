@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/exact_sum.hpp"
+#include "fluid/repair.hpp"
+#include "mesh/movement.hpp"
+#include "mesh/physics.hpp"
+
+namespace natal {
+
+/// This rank's repairs since they were last collected.
+struct Repairs {
+  std::int64_t marked = 0, floored = 0;
+  ExactSum added_mass;
+};
+
+/// Takes one level of gas through a Runge-Kutta step, and keeps it physical.
+template <class T>
+class Stepper {
+ public:
+  explicit Stepper(FluidState<T>& state);
+
+  /// Returns false, and leaves the level as it was, if a cell is lost even with first-order fluxes.
+  bool advance(const Step& step);
+
+  /// Applies the floors to some blocks between steps, and returns the fastest signal in them on any rank.
+  /// `earlier` is as for apply_floors(). Throws if a cell is beyond repair.
+  double settle(int level, Slots slots, const Field<T>* earlier = nullptr);
+
+  void fill_rims(int level, const Field<T>& copy, double time);
+  Coarser<T> coarser(int level, double time) const;
+
+  Repairs repairs;
+  std::string last_failure;
+
+ private:
+  Stage<T> describe_stage(const Step& step, int number);
+  bool take_stage(const Step& step, int number);
+  double fastest_signal(int level, const Stage<T>& stage);
+  bool redo_at_first_order(int level, const Field<T>& output, Stage<T>& stage);
+  double floor(int level, const Field<T>& copy, Slots slots, const Floors& floors, const Field<T>* earlier);
+  void finish_rims(HaloFill<T>& fill, int level, const Field<T>& copy, double time);
+
+  FluidState<T>& state_;
+  const Mesh& mesh_;
+  Field<T> marks_, mass_flux_;  // for one level at a time; the marks take no memory until a cell needs one
+  exec::Buffer<T> speeds_;
+  std::vector<int> troubled_;
+  exec::Buffer<int> chosen_;
+  bool has_inflow_ = false;
+};
+
+}  // namespace natal

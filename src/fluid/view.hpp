@@ -1,0 +1,76 @@
+#pragma once
+
+#include "fluid/units.hpp"
+
+namespace natal {
+
+/// One copy of a level's gas for the kernels outside the stage, which are compiled once for all kinds of gas.
+/// States are in the solver's units and in double precision; a missing field is zero.
+template <class T>
+struct FluidView {
+  FieldView<T> field;
+  GasConstants<double> constants;  ///< gamma is 1 for isothermal gas
+  bool ideal;
+  Units units;
+  Double3 aspect;
+
+  NATAL_INLINE Gas<double, true, true> gas() const { return {constants}; }
+  NATAL_INLINE int first_scalar() const { return ideal ? 5 : 4; }
+  NATAL_INLINE Place place(int slot, int cell) const { return {slot, unflatten(cell, field.layout.size)}; }
+
+  NATAL_INLINE double face(int axis, Place cell, bool upper) const {
+    return field.block(cell.slot)[upper ? field.layout.upper_face(axis, cell.at) : field.layout.face(axis, cell.at)];
+  }
+
+  NATAL_INLINE Double3 magnetic_field(Place cell) const {
+    if (!field.layout.faces) return {0, 0, 0};
+    const auto mean = [&](int axis) { return 0.5 * (face(axis, cell, false) + face(axis, cell, true)); };
+    return {mean(0), mean(1), mean(2)};
+  }
+
+  NATAL_INLINE T& variable(int n, Place cell) const { return field.block(cell.slot)[field.layout.cell(n, cell.at)]; }
+
+  NATAL_INLINE Conserved<double> conserved(Place cell) const {
+    const auto u = [&](int n) { return double(variable(n, cell)); };
+    return {u(0), {u(1), u(2), u(3)}, ideal ? u(heat_index) : 0, magnetic_field(cell)};
+  }
+
+  NATAL_INLINE Primitive<double> primitive(const Conserved<double>& u) const {
+    Primitive<double> w = gas().primitive(u);
+    if (!ideal) w.pressure = constants.sound_speed_squared * w.density;
+    return w;
+  }
+  NATAL_INLINE Primitive<double> primitive(Place cell) const { return primitive(conserved(cell)); }
+
+  /// Leaves the faces and the scalars alone.
+  NATAL_INLINE void set(Place cell, const Conserved<double>& u) const {
+    NATAL_UNROLL
+    for (int n = 0; n < field_index; ++n) {
+      if (n < first_scalar()) variable(n, cell) = T(u[n]);
+    }
+  }
+  NATAL_INLINE Conserved<double> conserved(const Primitive<double>& w) const {
+    return {w.density, w.density * w.velocity, ideal ? gas().energy(w) : 0, w.field};
+  }
+
+  /// As Stage::speeds has it.
+  NATAL_INLINE double signal_speed(const Primitive<double>& w) const {
+    const double sound = field.layout.faces ? 0 : Gas<double, true, false>{constants}.wave_speed(w);
+    const auto along = [&](int axis) {
+      return aspect[axis] * (magnitude(w.velocity[axis]) + (field.layout.faces ? gas().wave_speed(w, axis) : sound));
+    };
+    return larger(larger(along(0), along(1)), along(2));
+  }
+
+  /// An OutputField's quantity, in the problem's units. Temperature lacks its constant factor.
+  NATAL_INLINE double quantity(int n, Place cell) const {
+    if (n == density_index) return variable(n, cell) * units.density();
+    if (n >= OutputField::first_scalar) {
+      return double(variable(n - OutputField::first_scalar + first_scalar(), cell)) / variable(density_index, cell);
+    }
+    const Primitive<double> w = primitive(cell);
+    return n == OutputField::temperature ? w.pressure / w.density * square(units.velocity) : w[n] * units.of(n);
+  }
+};
+
+}  // namespace natal

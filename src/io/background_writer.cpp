@@ -1,0 +1,57 @@
+#include "io/background_writer.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "comm/world.hpp"
+#include "core/error.hpp"
+#include "io/run_folder.hpp"
+
+namespace natal::io {
+namespace {
+
+bool write_all(int file, const Slice& slice) {
+  for (std::size_t done = 0; done < slice.bytes.size();) {
+    const ssize_t count =
+        pwrite(file, slice.bytes.data() + done, slice.bytes.size() - done, off_t(slice.offset + done));
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) done += count;
+  }
+  return true;
+}
+
+void write_slices(const std::filesystem::path& path, const std::vector<Slice>& slices, bool durable) {
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  int error = file < 0 ? errno : 0;
+  for (const Slice& slice : slices) {
+    if (error == 0 && !write_all(file, slice)) error = errno;
+  }
+  if (error == 0 && durable && fdatasync(file) != 0) error = errno;
+  if (file >= 0 && close(file) != 0 && error == 0) error = errno;
+  if (error == 0) return;
+  unlink(path.c_str());  // of no use now, and perhaps filling the disk
+  throw RunError(path.string() + ": cannot write: " + std::strerror(error));
+}
+
+}  // namespace
+
+void BackgroundWriter::add(const std::filesystem::path& path, std::vector<Slice> slices, bool durable) {
+  pending_.push_back(
+      {path, std::async(std::launch::async, write_slices, partial_path(path), std::move(slices), durable)});
+}
+
+void BackgroundWriter::publish(std::size_t leave_at_most) {
+  for (; !pending_.empty(); pending_.pop_front()) {
+    Pending& oldest = pending_.front();
+    const bool busy = oldest.done.valid() && pending_.size() <= leave_at_most &&
+                      oldest.done.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+    if (!busy && oldest.done.valid()) oldest.done.get();
+    if (comm::sum(std::int64_t{busy}) > 0) return;
+    comm::on_root([&] { std::filesystem::rename(partial_path(oldest.path), oldest.path); });
+  }
+}
+
+}  // namespace natal::io

@@ -1,0 +1,40 @@
+#pragma once
+
+// The group `natal` of a checkpoint: the exact state. docs/output.md has the format.
+
+#include <filesystem>
+#include <string>
+
+#include "core/hdf5.hpp"
+#include "fluid/fluid.hpp"
+
+namespace natal::io {
+
+inline constexpr int format_version = 1;
+
+/// The dataset of a level's blocks as they are stored: [block][value].
+std::string state_name(int level);
+
+/// Writes all but the blocks' values.
+void write_checkpoint_header(hdf5::File& file, const Mesh& mesh, const Notes& notes);
+
+/// An open checkpoint. Each rank reads its own blocks. Throws InputError.
+class Checkpoint {
+ public:
+  explicit Checkpoint(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return file_.path(); }
+  std::string problem_text() const { return file_.read_text("natal/problem"); }
+  const Notes& notes() const { return notes_; }
+  Tree tree(const Geometry& geometry) const;
+  void restore(Mesh& mesh, Fluid& fluid, double time) const;
+
+ private:
+  template <class T>
+  void restore_level(const Mesh& mesh, Fluid& fluid, int level, double time) const;
+
+  hdf5::File file_;
+  Notes notes_;
+};
+
+}  // namespace natal::io

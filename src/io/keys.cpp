@@ -1,0 +1,101 @@
+#include "io/keys.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace natal::io {
+namespace {
+
+using enum Key::Type;
+constexpr int one = 0, per_axis = 1, any_length = -1;
+
+constexpr auto keys = std::to_array<Key>({
+    {"mesh", "cells", integer, per_axis, "", "Root cells along one, two or three axes. Required."},
+    {"mesh", "lower", number, per_axis, "", "The domain's lower corner. Default 0."},
+    {"mesh", "upper", number, per_axis, "", "The domain's upper corner. Default 1."},
+    {"mesh", "boundary", boundary, one, R"("periodic")",
+     "`periodic`, `outflow`, `reflecting`, or `inflow` (the `[initial]` values at time t). One name, or an entry for "
+     "each axis that is a name or `[lower, upper]`. A reflecting wall turns round the normal velocity and field."},
+    {"mesh", "block", integer, per_axis, "",
+     "Cells along a block's edges. Default 16 where that divides `cells`, else a near divisor, else the whole axis. "
+     "16 x 16 x 16 is fastest; refinement needs even edges of 4 or more."},
+
+    {"refine", "levels", integer, one, "0", "Levels above the root grid, each twice as fine as the last."},
+    {"refine", "when", formula, one, "",
+     "A block is refined where this holds in any of its cells, or within two cells of it. Required with `levels`."},
+
+    {"fluid", "gamma", number, one, "",
+     "The ratio of specific heats, above 1. Default 5/3, unless `sound_speed` is given."},
+    {"fluid", "sound_speed", number, one, "", "Makes the gas isothermal."},
+    {"fluid", "riemann", word, one, "", "`hll`, `hllc` or `hlld`. Default `hllc`, or `hlld` with a magnetic field."},
+    {"fluid", "limiter", word, one, R"("van_leer")", "`minmod`, `van_leer` or `mc`."},
+    {"fluid", "scalars", word, any_length, "[]",
+     "Names of advected mass fractions. `[initial]` sets each under its name; default 0."},
+    {"fluid", "frozen", boolean, one, "false", "Holds the gas still."},
+    {"fluid", "mean_molecular_weight", number, one, "",
+     "In hydrogen masses; turns `initial.temperature` into pressure. Default 1."},
+    {"fluid", "density_floor", number, one, "0", "Mass is added where the density would be lower; 0 for none."},
+    {"fluid", "pressure_floor", number, one, "0", "Heat is added where the pressure would be lower; 0 for none."},
+    {"fluid", "alfven_limit", number, one, "0",
+     "Mass is added where the Alfven speed would be higher, which keeps the time step long; 0 for none."},
+
+    {"initial", "density", formula, one, "", "Required."},
+    {"initial", "pressure", formula, one, "", "Ideal gas needs this or `temperature`."},
+    {"initial", "temperature", formula, one, "", "In K, for a problem in cgs."},
+    {"initial", "velocity", formula, 3, "[0, 0, 0]", "Three components, however many axes there are."},
+    {"initial", "magnetic_field", formula, 3, "",
+     "Switches MHD on. Magnetic pressure is B^2/2. It is averaged over each face, and must be free of divergence."},
+    {"initial", "vector_potential", formula, 3, "", "Switches MHD on. Its curl adds to `magnetic_field`."},
+
+    {"gravity", "acceleration", formula, 3, "[0, 0, 0]", "External acceleration."},
+
+    {"driving", "mach", number, one, "", "The mass-weighted rms Mach number to hold. Required in `[driving]`."},
+    {"driving", "wavenumbers", number, 2, "[1, 3]", "The range that is driven, in waves across the box along x."},
+    {"driving", "solenoidal", number, one, "1",
+     "The share of the forcing's power that is free of divergence, from 0 to 1."},
+    {"driving", "seed", integer, one, "1", "Chooses the random forcing."},
+
+    {"time", "end", number, one, "", "The time to stop at. This or `steps` is required."},
+    {"time", "cfl", number, one, "", "The Courant number along each axis. Default 0.4, or 0.3 in three dimensions."},
+    {"time", "steps", integer, one, "", "Stop after this many root steps, counted from the start of the run."},
+
+    {"output", "every", number, one, "", "Time between snapshots. The start and the end always have one."},
+    {"output", "snapshots", boolean, one, "true", "`false` writes none."},
+    {"output", "checkpoints", boolean, one, "true", "`false` writes none. Otherwise the end always has one."},
+    {"output", "checkpoint_steps", integer, one, "", "Root steps between checkpoints."},
+    {"output", "checkpoint_minutes", number, one, "", "Minutes on the clock between checkpoints."},
+
+    {"run", "precision", word, one, R"("double")", "`double` or `single`. `--precision` sets it too."},
+});
+
+std::string describe_type(const Key& key) {
+  constexpr std::array names{"number", "integer", "true or false", "name", "expression", "names"};
+  const std::string name = names[int(key.type)];
+  if (key.count == one) return name;
+  return key.count == per_axis     ? name + " for each axis"
+         : key.count == any_length ? "list of " + name + 's'
+                                   : fmt::format("{} {}s", key.count, name);
+}
+
+}  // namespace
+
+std::span<const Key> all_keys() { return keys; }
+
+std::string key_reference() {
+  std::string page =
+      "# Keys of a problem file\n\n`natal keys` prints this page. Wherever a number goes, an "
+      "[expression](problems.md#expressions) in quotes may;\none listed as an expression may also vary with place and "
+      "time. `[constants]` takes any names.\n";
+  std::string_view section;
+  for (const Key& key : keys) {
+    if (key.section != section)
+      page += fmt::format("\n## [{}]\n\n| key | value | meaning |\n|---|---|---|\n", key.section);
+    section = key.section;
+    const std::string fallback = key.fallback.empty() ? "" : fmt::format(" Default `{}`.", key.fallback);
+    page += fmt::format("| `{}` | {} | {}{} |\n", key.name, describe_type(key), key.help, fallback);
+  }
+  return page;
+}
+
+}  // namespace natal::io

@@ -1,0 +1,210 @@
+#include "io/problem.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "core/constants.hpp"
+#include "core/error.hpp"
+#include "io/problem_mesh.hpp"
+
+namespace natal::io {
+namespace {
+
+constexpr std::size_t longest_file = 1 << 20, most_scalars = 256;
+
+bool on_command_line(const Document& document, const char* key) {
+  return document.has(key) && document.value(key).where == "command line";
+}
+
+/// Of two keys that exclude each other, one on the command line replaces the file's. Returns whether `second` is in
+/// use.
+bool either(Document& document, const char* first, const char* second) {
+  if (on_command_line(document, first) != on_command_line(document, second))
+    document.erase(on_command_line(document, first) ? second : first);
+  if (document.has(first) && document.has(second))
+    document.fail(second, fmt::format("and {} exclude each other", first));
+  return document.has(second);
+}
+
+Scope place_and_time(const Document& document) {
+  Scope scope = document.constants();
+  scope.place_and_time = true;
+  return scope;
+}
+
+Vec3<Expression> read_vector(const Document& document, const char* key) {
+  if (!document.has(key)) return {};
+  const Scope scope = place_and_time(document);
+  return {document.formula(key, scope, 0), document.formula(key, scope, 1), document.formula(key, scope, 2)};
+}
+
+void read_equation_of_state(Document& document, FluidSettings& fluid) {
+  fluid.scheme.ideal = !either(document, "fluid.gamma", "fluid.sound_speed");
+  if (fluid.scheme.ideal) {
+    document.set_default("fluid.gamma", Value::of(5.0 / 3));
+    fluid.gamma = document.number("fluid.gamma");
+    if (fluid.gamma <= 1) document.fail("fluid.gamma", "must be above 1; for isothermal gas give sound_speed instead");
+    return;
+  }
+  fluid.sound_speed = document.positive("fluid.sound_speed");
+  for (const char* key : {"initial.pressure", "initial.temperature"}) {
+    if (on_command_line(document, "fluid.sound_speed") && !on_command_line(document, key)) document.erase(key);
+    if (document.has(key)) document.fail(key, "has no meaning for isothermal gas, where sound_speed sets it");
+  }
+}
+
+void read_scheme(Document& document, Scheme& scheme) {
+  scheme.magnetised = document.has("initial.magnetic_field") || document.has("initial.vector_potential");
+  document.set_default("fluid.riemann", Value::of(scheme.magnetised ? "hlld" : "hllc"));
+  scheme.riemann = Riemann(document.choice("fluid.riemann", document.value("fluid.riemann"), {"hll", "hllc", "hlld"}));
+  scheme.limiter =
+      Limiter(document.choice("fluid.limiter", document.value("fluid.limiter"), {"minmod", "van_leer", "mc"}));
+  if (scheme.riemann == (scheme.magnetised ? Riemann::hllc : Riemann::hlld)) {
+    document.fail("fluid.riemann", scheme.magnetised ? R"(must be "hll" or "hlld" with a magnetic field)"
+                                                     : R"(must be "hll" or "hllc" without a magnetic field)");
+  }
+}
+
+/// A scalar's name becomes a key, a variable, a column and a dataset, so it may be none of those already.
+void read_scalars(Document& document, FluidSettings& fluid) {
+  std::vector<std::string> taken{"x",      "y",         "z",    "r",   "t",     "level",       "dx",
+                                 "volume", "potential", "gpot", "gid", "natal", "coordinates", "localnp"};
+  FluidSettings fullest;
+  fullest.scheme.magnetised = true;
+  fullest.temperature_factor = 1;
+  for (const auto& field : output_fields(fullest)) {
+    taken.insert(taken.end(), {field.name, field.stored_name});
+  }
+  for (const Key& key : all_keys()) {
+    if (key.section == "initial") taken.emplace_back(key.name);
+  }
+  const std::vector<Value> names = document.value("fluid.scalars").items;
+  if (names.size() > most_scalars)
+    document.fail("fluid.scalars", fmt::format("may have {} names at most", most_scalars));
+  for (const Value& name : names) {
+    if (!is_name(name.text) || name.text.size() > 64) {
+      document.fail(
+          "fluid.scalars",
+          fmt::format("has \"{}\", but a name is up to 64 letters, digits and _, and starts with a letter", name.text));
+    }
+    if (std::ranges::count(taken, name.text) > 0)
+      document.fail("fluid.scalars", fmt::format("has \"{}\", a name that is in use", name.text));
+    taken.push_back(name.text);
+    fluid.scalars.push_back(name.text);
+    document.set_default("initial." + name.text, Value::of(0.0));
+    fluid.initial.scalars.push_back(document.formula("initial." + name.text, place_and_time(document)));
+  }
+}
+
+void read_initial_state(Document& document, FluidSettings& fluid) {
+  const Scope scope = place_and_time(document);
+  InitialState& initial = fluid.initial;
+  initial.density = document.formula("initial.density", scope);
+  if (either(document, "initial.pressure", "initial.temperature")) {
+    document.formula("initial.temperature", scope);
+    document.set_default("fluid.mean_molecular_weight", Value::of(1.0));
+    fluid.temperature_factor = document.positive("fluid.mean_molecular_weight") * cgs::hydrogen_mass / cgs::boltzmann;
+    initial.pressure = {fmt::format("({}) * ({}) / {}", document.formula_text("initial.density"),
+                                    document.formula_text("initial.temperature"), fluid.temperature_factor),
+                        scope};
+  } else if (document.has("fluid.mean_molecular_weight")) {
+    document.fail("fluid.mean_molecular_weight", "has no effect without initial.temperature");
+  } else if (fluid.scheme.ideal) {
+    initial.pressure = document.formula("initial.pressure", scope);
+  }
+  initial.velocity = read_vector(document, "initial.velocity");
+  initial.magnetic_field = read_vector(document, "initial.magnetic_field");
+  initial.vector_potential = read_vector(document, "initial.vector_potential");
+}
+
+FluidSettings read_fluid(Document& document, int dimensions) {
+  FluidSettings fluid;
+  read_equation_of_state(document, fluid);
+  read_scheme(document, fluid.scheme);
+  read_scalars(document, fluid);
+  read_initial_state(document, fluid);
+  fluid.acceleration = read_vector(document, "gravity.acceleration");
+  fluid.frozen = document.flag("fluid.frozen");
+  fluid.floors = {document.positive("fluid.density_floor", true), document.positive("fluid.pressure_floor", true),
+                  document.positive("fluid.alfven_limit", true)};
+  document.set_default("time.cfl", Value::of(dimensions == 3 ? 0.3 : 0.4));
+  fluid.cfl = document.positive("time.cfl");
+  if (fluid.cfl > 1)
+    document.fail("time.cfl", fmt::format("must be at most 1, and is sure to be stable only below 1/{}", dimensions));
+  return fluid;
+}
+
+DrivingSettings read_driving(const Document& document, const Problem& problem) {
+  const DrivingSettings driving{document.positive("driving.mach"), document.number("driving.wavenumbers", 0),
+                                document.number("driving.wavenumbers", 1), document.number("driving.solenoidal"),
+                                std::uint64_t(document.integer("driving.seed", 0, 9e15))};
+  if (driving.lowest < 0 || driving.highest < driving.lowest || driving.highest == 0) {
+    document.fail("driving.wavenumbers", "must be [lowest, highest], and not negative");
+  }
+  if (2 * driving.highest > problem.geometry.cells.x)
+    document.fail("driving.wavenumbers", "is too high for the root grid to hold");
+  if (driving.solenoidal < 0 || driving.solenoidal > 1) document.fail("driving.solenoidal", "must be from 0 to 1");
+  if (problem.fluid.frozen) document.fail("fluid.frozen", "and [driving] exclude each other");
+  return driving;
+}
+
+Schedule read_schedule(const Document& document) {
+  Schedule schedule{.snapshots = document.flag("output.snapshots"), .checkpoints = document.flag("output.checkpoints")};
+  if (document.has("time.steps")) schedule.steps = document.integer("time.steps", 0, 9e15);
+  if (document.has("time.end") || !document.has("time.steps") || document.flag("fluid.frozen"))
+    schedule.end = document.positive("time.end", true);
+  if (document.has("output.every")) schedule.snapshot_interval = document.positive("output.every");
+  if (document.has("output.checkpoint_steps"))
+    schedule.checkpoint_steps = std::int64_t(document.integer("output.checkpoint_steps", 1, 9e15));
+  if (document.has("output.checkpoint_minutes"))
+    schedule.checkpoint_minutes = document.positive("output.checkpoint_minutes");
+  return schedule;
+}
+
+}  // namespace
+
+Problem::Problem(std::string_view text, const std::string& file_name, const std::vector<std::string>& overrides)
+    : document(text, file_name) {
+  for (const auto& assignment : overrides) document.override_with(assignment);
+  document.validate();
+  levels = int(document.integer("refine.levels", 0, most_levels));
+  geometry = read_geometry(document, levels);
+  fluid = read_fluid(document, geometry.dimensions);
+  if (double(fluid.layout(geometry).components() + 1) * geometry.block.x * geometry.block.y * geometry.block.z >
+      largest_block) {
+    document.fail("mesh.cells", "makes a block too large to index; choose sizes with a divisor near 16");
+  }
+
+  Scope scope = place_and_time(document);
+  scope.stencils = true;
+  scope.variables = refinement_variables(fluid);
+  for (const auto& constant : scope.constants) document.formula("constants." + constant.first, scope);
+  if (levels > 0 || document.has("refine.when")) refine_when = document.formula("refine.when", scope);
+
+  driven = document.has_section("driving");
+  if (driven) driving = read_driving(document, *this);
+  schedule = read_schedule(document);
+  precision = Precision(document.choice("run.precision", document.value("run.precision"), {"single", "double"}));
+}
+
+double Problem::root_bytes() const {
+  const Double3 blocks = (geometry.cells / geometry.block).as<double>();
+  return blocks.x * blocks.y * blocks.z * bytes_per_block();
+}
+
+std::string read_problem_text(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(longest_file + 1, '\0');
+  file.read(text.data(), std::streamsize(text.size()));
+  if (!file && !file.eof())
+    throw InputError(fmt::format("{}: cannot read the problem: {}", path.string(), std::strerror(errno)));
+  text.resize(file.gcount());
+  if (text.size() > longest_file) throw InputError(path.string() + ": a problem file may have 1 MB at most");
+  return text;
+}
+
+}  // namespace natal::io

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "fluid/settings.hpp"
+#include "io/document.hpp"
+
+namespace natal::io {
+
+/// When a run ends and writes. Infinity and zero mean never.
+struct Schedule {
+  static constexpr double never = std::numeric_limits<double>::infinity();
+
+  double end = never, steps = never;
+  double snapshot_interval = never, checkpoint_minutes = never;
+  std::int64_t checkpoint_steps = 0;
+  bool snapshots = true, checkpoints = true;
+};
+
+/// A problem file, checked and resolved.
+struct Problem {
+  /// `overrides` are "section.key=value". Throws InputError.
+  Problem(std::string_view text, const std::string& file_name, const std::vector<std::string>& overrides = {});
+
+  /// Device memory for the root grid, on all ranks together, without halos.
+  double root_bytes() const;
+  double bytes_per_block() const { return natal::bytes_per_block(fluid, geometry, precision, driven); }
+
+  Document document;
+  Geometry geometry;
+  int levels = 0;  ///< above the root
+  Expression refine_when;
+  FluidSettings fluid;
+  bool driven = false;
+  DrivingSettings driving;
+  Schedule schedule;
+  Precision precision = Precision::double_;
+};
+
+/// The text of a problem file. Throws InputError.
+std::string read_problem_text(const std::filesystem::path& path);
+
+}  // namespace natal::io

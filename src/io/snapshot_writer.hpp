@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "fluid/fluid.hpp"
+#include "io/background_writer.hpp"
+
+namespace natal::io {
+
+struct Snapshot {
+  const Mesh& mesh;
+  const Fluid& fluid;
+  double time;
+  const std::string& problem_text;
+  const Notes* notes = nullptr;  ///< these make it a checkpoint
+};
+
+/// Rank 0 lays out the file. Then each rank copies its own blocks to the host, and hands them to `writer`.
+void write_snapshot(const Snapshot& snapshot, const std::filesystem::path& path, BackgroundWriter& writer);
+
+}  // namespace natal::io

@@ -1,0 +1,1 @@
+natal_library(mesh natal_comm)

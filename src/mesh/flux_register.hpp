@@ -1,0 +1,39 @@
+#pragma once
+
+#include "mesh/mesh.hpp"
+#include "mesh/sides.hpp"
+
+namespace natal {
+
+/// What crossed one level's coarse-fine edges (Berger & Colella 1989; for edge fields, Balsara 2001).
+/// Time integrals are kept as flux times dt / dx of their own level, with dx along x.
+template <class T>
+class FluxRegister {
+ public:
+  FluxRegister(const Mesh& mesh, int level, const Layout& layout);
+
+  /// Where stage 0 or 1 of the coming step records its fluxes. A stage may be run again.
+  SideRecords<T> stage(int stage);
+  /// Closes a step of `courant` = dt / dx whose flux is the mean of its two stages.
+  void close_step(T courant);
+
+  /// The integrals on the sides that face the level below, since that level's step began.
+  SideRecords<T> outer();
+  /// Makes the last step one of no length, so that correct() applies the finer level's integrals as they are.
+  void close_empty_step();
+
+  /// Replaces this level's fluxes by the finer level's wherever the two meet, and starts that level's integrals anew.
+  void correct(FluxRegister& finer, const FieldView<T>& field);
+
+ private:
+  SideRecords<T> view(exec::Buffer<T>& buffer, int records);
+
+  const Mesh& mesh_;
+  int level_;
+  Layout layout_;
+  /// After close_step(), `first_` has the step's integrals; during correct(), `second_` has their errors.
+  exec::Buffer<T> first_, second_, outer_;
+  bool outer_is_empty_ = true;
+};
+
+}  // namespace natal

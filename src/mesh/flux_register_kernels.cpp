@@ -1,0 +1,177 @@
+#include <utility>
+
+#include "exec/launch.hpp"
+#include "mesh/flux_register.hpp"
+#include "mesh/interpolation.hpp"
+
+namespace natal {
+
+/// Calls on_flux(index in the message, variable, face) and on_edge(index, axis, edge) for a contact's values.
+template <class OnFlux, class OnEdge>
+NATAL_INLINE void for_each_contact_value(const Piece& piece, const Layout& layout, Team team, const OnFlux& on_flux,
+                                         const OnEdge& on_edge) {
+  const Contact contact{piece.size, layout.active};
+  const std::int64_t start = piece.offset.values(layout);
+  for_each_point(contact.face_extent(), team, [&](Int3 at) {
+    const std::int64_t first = start + flatten(at, contact.face_extent());
+    for (int n = 0; n < layout.variables; ++n) on_flux(first + n * contact.faces(), n, at);
+  });
+  for (int axis = 0; layout.faces && axis < 3; ++axis) {
+    const std::int64_t first = start + layout.variables * contact.faces() + contact.edges_before(axis);
+    const Int3 extent = contact.edge_extent(axis);
+    for_each_point(extent, team, [&](Int3 at) { on_edge(first + flatten(at, extent), axis, at); });
+  }
+}
+
+/// Sends the means of the fine integrals, halved because the coarse dx is twice the fine one.
+template <class T>
+void send_integrals(const Mesh& mesh, const Transfer& transfer, SideRecords<T> fine) {
+  T* message = transfer.prepare<T>(mesh.exchange(), fine.layout);
+  const Piece* pieces = transfer.outgoing.data();
+  exec::for_each_team(
+      mesh.device(), int(transfer.outgoing.size()), NATAL_LAMBDA(int job, int member, int members) {
+        const Piece piece = pieces[job];
+        const Int3 active = fine.layout.active;
+        const int normal = Contact{piece.size, active}.normal();
+        const Int3 a = unit(next_axis(normal)) * active, b = unit(next_axis(normal, 2)) * active;
+        const auto on_flux = [&](std::int64_t index, int variable, Int3 at) {
+          const auto f = [&](Int3 step) {
+            return fine.flux(piece.source, normal, piece.from + 2 * at + step)[variable * fine.plane()];
+          };
+          message[index] = T(0.125) * ((f({0, 0, 0}) + f(a)) + (f(b) + f(a + b)));
+        };
+        const auto on_edge = [&](std::int64_t index, int axis, Int3 at) {
+          const auto e = [&](Int3 step) { return *fine.edge(piece.source, axis, piece.from + 2 * at + step); };
+          message[index] = T(0.25) * (e({0, 0, 0}) + e(unit(axis) * active));
+        };
+        for_each_contact_value(piece, fine.layout, {member, members}, on_flux, on_edge);
+      });
+  mesh.exchange().start();
+}
+
+/// An edge that several fine blocks share arrives from each of them, with the same bits.
+template <class T>
+void receive_errors(const Mesh& mesh, const Transfer& transfer, SideRecords<T> own, T* errors) {
+  const T* message = static_cast<const T*>(mesh.exchange().finish());
+  const Piece* pieces = transfer.incoming.data();
+  exec::for_each_team(
+      mesh.device(), int(transfer.incoming.size()), NATAL_LAMBDA(int job, int member, int members) {
+        const Piece piece = pieces[job];
+        const int normal = Contact{piece.size, own.layout.active}.normal();
+        const auto compare = [&](std::int64_t index, const T* mine) {
+          errors[mine - own.data] = message[index] - *mine;
+        };
+        const auto on_flux = [&](std::int64_t index, int variable, Int3 at) {
+          compare(index, own.flux(piece.target, normal, piece.to + at) + variable * own.plane());
+        };
+        const auto on_edge = [&](std::int64_t index, int axis, Int3 at) {
+          compare(index, own.edge(piece.target, axis, piece.to + at));
+        };
+        for_each_contact_value(piece, own.layout, {member, members}, on_flux, on_edge);
+      });
+}
+
+/// Adds the divergence of the flux errors to a cell, and the curl of the edge errors to its faces.
+template <class T>
+NATAL_INLINE void correct_cell(const FieldView<T>& field, const SideRecords<T>& errors, Place cell, Vec3<T> aspect) {
+  const Layout& layout = field.layout;
+  const auto edge = [&](int axis, Int3 at) {
+    const T* error = errors.edge(cell.slot, axis, at);
+    return error == nullptr ? T(0) : *error;
+  };
+  NATAL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    const int a = next_axis(axis), b = next_axis(axis, 2);
+    for (int upper = 0; upper <= layout.active[axis]; ++upper) {
+      const Int3 at = cell.at + upper * unit(axis);
+      if (const T* error = errors.flux(cell.slot, axis, at)) {
+        const T weight = upper ? -aspect[axis] : aspect[axis];
+        for (int n = 0; n < layout.variables; ++n) field(n, cell) += weight * error[n * errors.plane()];
+      }
+      if (!layout.faces || (upper && at[axis] < layout.size[axis])) continue;
+      const T along_a = edge(b, at + unit(a) * layout.active) - edge(b, at);
+      const T along_b = edge(a, at + unit(b) * layout.active) - edge(a, at);
+      field(layout.variables + axis, {cell.slot, at}) += fused(aspect[b], along_b, -(aspect[a] * along_a));
+    }
+  }
+}
+
+template <class T>
+FluxRegister<T>::FluxRegister(const Mesh& mesh, int level, const Layout& layout)
+    : mesh_(mesh),
+      level_(level),
+      layout_(layout),
+      first_(mesh.device()),
+      second_(mesh.device()),
+      outer_(mesh.device()) {}
+
+template <class T>
+SideRecords<T> FluxRegister<T>::view(exec::Buffer<T>& buffer, int records) {
+  SideRecords<T> result{nullptr, mesh_[level_].side_numbers.data(), layout_};
+  const T* held = buffer.data();
+  const std::size_t size = buffer.size();
+  buffer.resize(std::size_t(records) * result.values());
+  if (buffer.data() != held || buffer.size() > size) buffer.zero();  // records have gaps, which are summed too
+  result.data = buffer.data();
+  return result;
+}
+
+template <class T>
+SideRecords<T> FluxRegister<T>::stage(int stage) {
+  return view(stage == 0 ? first_ : second_, mesh_[level_].recorded_sides);
+}
+
+template <class T>
+SideRecords<T> FluxRegister<T>::outer() {
+  return view(outer_, mesh_[level_].outer_sides);
+}
+
+template <class T>
+void FluxRegister<T>::close_step(T courant) {
+  T *first = first_.data(), *second = second_.data(), *sums = outer().data;
+  const int values = outer().values(), outer_sides = mesh_[level_].outer_sides;
+  const bool fresh = std::exchange(outer_is_empty_, false);
+  exec::for_each(
+      mesh_.device(), mesh_[level_].recorded_sides, values, NATAL_LAMBDA(int record, int value) {
+        const std::size_t n = std::size_t(record) * values + value;
+        const T integral = T(0.5) * courant * (first[n] + second[n]);
+        first[n] = integral;
+        second[n] = 0;
+        if (record < outer_sides) sums[n] = fresh ? integral : sums[n] + integral;
+      });
+}
+
+template <class T>
+void FluxRegister<T>::close_empty_step() {
+  stage(0);
+  stage(1);
+  first_.zero();
+  second_.zero();
+}
+
+template <class T>
+void FluxRegister<T>::correct(FluxRegister& finer, const FieldView<T>& target) {
+  const Transfer& transfer = mesh_[level_ + 1].correction;
+  const SideRecords<T> errors = stage(1);
+  send_integrals(mesh_, transfer, finer.outer());
+  receive_errors(mesh_, transfer, stage(0), errors.data);
+  finer.outer_is_empty_ = true;
+
+  const FieldView<T> field = target;
+  const Vec3<T> aspect = mesh_.geometry().aspect().template as<T>();
+  const int* slots = mesh_[level_].corrected.data();
+  exec::for_each(
+      mesh_.device(), int(mesh_[level_].corrected.size()), layout_.cells(), NATAL_LAMBDA(int n, int cell) {
+        const Int3 at = unflatten(cell, field.layout.size), above = at + Int3{1, 1, 1};
+        bool on_surface = false;
+        NATAL_UNROLL
+        for (int axis = 0; axis < 3; ++axis)
+          on_surface = on_surface || errors.on_side(axis, at) || errors.on_side(axis, above);
+        if (on_surface) correct_cell(field, errors, {slots[n], at}, aspect);
+      });
+}
+
+template class FluxRegister<float>;
+template class FluxRegister<double>;
+
+}  // namespace natal

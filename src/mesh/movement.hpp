@@ -1,0 +1,46 @@
+#pragma once
+
+// Moving a field's values between blocks, levels and ranks. All ranks call these together.
+
+#include "exec/math.hpp"
+#include "mesh/mesh.hpp"
+
+namespace natal {
+
+/// The level below, with its rims filled, at a moment between two of its states. Without data it is zero.
+template <class T>
+struct Coarser {
+  FieldView<T> now{};
+  const T* before = nullptr;  ///< null for the moment of `now`
+  T fraction = 1;             ///< of the way from `before` to `now`
+
+  NATAL_INLINE T operator()(std::size_t index) const {
+    return before == nullptr ? now.data[index] : fused(fraction, now.data[index] - before[index], before[index]);
+  }
+};
+
+/// Fills the rims of a level's halo blocks. Work on the interior blocks may go between construction and finish().
+template <class T>
+class HaloFill {
+ public:
+  /// `first_vector` is the first of the three variables that a reflecting boundary turns round, or -1.
+  HaloFill(const Mesh& mesh, int level, const FieldView<T>& field, const Coarser<T>& coarser, int first_vector);
+  void finish();
+
+ private:
+  const Mesh& mesh_;
+  int level_;
+  FieldView<T> field_;
+  int first_vector_;
+};
+
+/// Replaces the covered cells and faces of `level - 1` by the means of their children.
+template <class T>
+void restrict_level(const Mesh& mesh, int level, const FieldView<T>& fine, const FieldView<T>& coarse);
+
+/// Fills the regridded level `to` from its old pool and from the level below. Faces stay free of divergence.
+template <class T>
+void move_level(const Mesh& mesh, const Move& move, const FieldView<T>& old, const Coarser<T>& coarser,
+                const FieldView<T>& to);
+
+}  // namespace natal

@@ -1,0 +1,94 @@
+#include "exec/launch.hpp"
+#include "mesh/interpolation.hpp"
+#include "mesh/movement.hpp"
+
+namespace natal {
+
+/// Computes this rank's pieces, into their targets or into messages, and sends those off.
+template <class T>
+void send_pieces(const Mesh& mesh, const Transfer& transfer, FieldView<T> source, Coarser<T> coarser,
+                 FieldView<T> target) {
+  T* message = transfer.prepare<T>(mesh.exchange(), target.layout);
+  const Piece* pieces = transfer.outgoing.data();
+  exec::for_each_team(
+      mesh.device(), int(transfer.outgoing.size()), NATAL_LAMBDA(int job, int member, int members) {
+        const Piece piece = pieces[job];
+        const Sink<T> to = Sink<T>::of(piece, target, message);
+        const Team team{member, members};
+        if (piece.kind == Piece::Kind::prolong) {
+          if (coarser.now.data != nullptr) return prolong_box(piece, coarser, to, team);
+          return map_box(piece, to, {1, 1, 1}, to, team, [](const T*, Int3, Int3) { return T(0); });
+        }
+        const Sink<T> from{source.block(piece.source), source.layout, piece.from};
+        if (piece.kind == Piece::Kind::copy) return copy_box(piece, from, to, team);
+        restrict_box(piece, from, to, team);
+      });
+  mesh.exchange().start();
+}
+
+template <class T>
+void receive_pieces(const Mesh& mesh, const Transfer& transfer, FieldView<T> target) {
+  T* message = static_cast<T*>(mesh.exchange().finish());
+  const Piece* pieces = transfer.incoming.data();
+  exec::for_each_team(
+      mesh.device(), int(transfer.incoming.size()), NATAL_LAMBDA(int job, int member, int members) {
+        const Piece piece = pieces[job];
+        const Sink<T> to{target.block(piece.target), target.layout, piece.to};
+        copy_box(piece, Sink<T>::of(piece, target, message), to, {member, members});
+      });
+}
+
+template <class T>
+HaloFill<T>::HaloFill(const Mesh& mesh, int level, const FieldView<T>& field, const Coarser<T>& coarser,
+                      int first_vector)
+    : mesh_(mesh), level_(level), field_(field), first_vector_(first_vector) {
+  send_pieces(mesh, mesh[level].halos, field, coarser, field);
+}
+
+template <class T>
+void HaloFill<T>::finish() {
+  const Level& level = mesh_[level_];
+  receive_pieces(mesh_, level.halos, field_);
+  const BoundaryPiece* pieces = level.boundary.data();
+  const FieldView<T> field = field_;
+  const Geometry geometry = mesh_.geometry();
+  const int first_vector = first_vector_;
+  exec::for_each_team(
+      mesh_.device(), int(level.boundary.size()), NATAL_LAMBDA(int job, int member, int members) {
+        const BoundaryPiece piece = pieces[job];
+        extend_box(piece, field, geometry, first_vector, {member, members});
+      });
+}
+
+template <class T>
+void restrict_level(const Mesh& mesh, int level, const FieldView<T>& fine, const FieldView<T>& coarse) {
+  send_pieces(mesh, mesh[level].restriction, fine, {}, coarse);
+  receive_pieces(mesh, mesh[level].restriction, coarse);
+}
+
+template <class T>
+void move_level(const Mesh& mesh, const Move& move, const FieldView<T>& old, const Coarser<T>& coarser,
+                const FieldView<T>& to) {
+  send_pieces(mesh, move.transfer, old, coarser, to);
+  receive_pieces(mesh, move.transfer, to);
+  if (!to.layout.faces) return;
+  const FieldView<T> field = to;
+  const Int3 scale = field.layout.active + Int3{1, 1, 1}, cells = field.layout.size / scale;
+  const Double3 aspect = mesh.geometry().aspect();
+  const int* slots = move.fresh.list;
+  exec::for_each(
+      mesh.device(), move.fresh.count, volume(cells), NATAL_LAMBDA(int n, int cell) {
+        solenoidal_interior(field.block(slots[n]), field.layout, scale * unflatten(cell, cells), aspect);
+      });
+}
+
+template class HaloFill<float>;
+template class HaloFill<double>;
+template void restrict_level(const Mesh&, int, const FieldView<float>&, const FieldView<float>&);
+template void restrict_level(const Mesh&, int, const FieldView<double>&, const FieldView<double>&);
+template void move_level(const Mesh&, const Move&, const FieldView<float>&, const Coarser<float>&,
+                         const FieldView<float>&);
+template void move_level(const Mesh&, const Move&, const FieldView<double>&, const Coarser<double>&,
+                         const FieldView<double>&);
+
+}  // namespace natal

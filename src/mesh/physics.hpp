@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "mesh/mesh.hpp"
+
+namespace natal {
+
+/// The few numbers, the same on all ranks, that a checkpoint keeps beside the fields.
+using Notes = std::map<std::string, std::vector<double>>;
+
+struct Step {
+  int level;
+  double start, end;
+
+  double length() const { return end - start; }
+};
+
+/// How a kind of physics joins the recursive step. All ranks make each call together.
+class Physics {
+ public:
+  virtual ~Physics() = default;
+
+  /// The longest step that `level` may take now.
+  virtual double step_limit(int level) const = 0;
+  /// Returns false, with the level as it was, if the step was too long to take.
+  virtual bool advance(const Step& /*step*/) { return true; }
+  /// The level above has caught up with `level`.
+  virtual void synchronise(int /*level*/) {}
+  /// All levels have reached the end of a root step.
+  virtual void finish_root_step(const Step& /*step*/) {}
+  /// A regrid has changed `level`, or made it. The levels below are done.
+  virtual void move(int level, const Move& move) = 0;
+
+  virtual void save(Notes& notes) const = 0;
+};
+
+}  // namespace natal

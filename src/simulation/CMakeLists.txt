@@ -1,0 +1,1 @@
+natal_library(simulation natal_io)

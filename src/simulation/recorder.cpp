@@ -1,0 +1,98 @@
+#include "simulation/recorder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "comm/world.hpp"
+#include "io/run_folder.hpp"
+#include "io/snapshot_writer.hpp"
+
+namespace natal {
+namespace fs = std::filesystem;
+namespace {
+
+void remove_from(const std::vector<io::NumberedFile>& files, int first) {
+  for (const auto& file : files) {
+    if (file.number >= first) fs::remove(file.path);
+  }
+}
+
+}  // namespace
+
+Recorder::Recorder(const Simulation& simulation, fs::path folder, const io::Checkpoint* resumed)
+    : simulation_(simulation),
+      schedule_(simulation.problem().schedule),
+      folder_(std::move(folder)),
+      problem_text_(simulation.problem().document.to_toml()),
+      snapshot_time_(snapshot_time_after(simulation.time())) {
+  if (resumed != nullptr) {
+    const auto& files = resumed->notes().at("files");
+    snapshots_ = int(files.at(0));
+    checkpoints_ = int(files.at(1));
+    snapshot_step_ = std::int64_t(files.at(2));
+    checkpoint_step_ = simulation.steps();
+  }
+  comm::on_root([&] {
+    remove_from(io::list_checkpoints(folder_), checkpoints_);
+    remove_from(io::list_snapshots(folder_), snapshots_);
+    io::write_text_file(folder_ / "problem.toml", problem_text_);
+    history_.emplace(folder_ / "history.csv", resumed != nullptr ? resumed->path().parent_path() / "history.csv" : "",
+                     simulation.steps());
+  });
+  add_history();
+  if (resumed == nullptr) write_snapshot();
+}
+
+/// A multiple of the interval, or the end if rounding is all that lies between them.
+double Recorder::snapshot_time_after(double time) const {
+  constexpr double rounding = 1e-9;
+  const double interval = schedule_.snapshot_interval;
+  if (!schedule_.snapshots || std::isinf(interval)) return schedule_.end;
+  const double next = (std::floor(time / interval + rounding) + 1) * interval;
+  return next > schedule_.end - rounding * interval ? schedule_.end : next;
+}
+
+double Recorder::next_stop() const { return snapshot_time_; }
+
+void Recorder::add_history() {
+  const io::HistoryRow row{simulation_.steps(), simulation_.time(), simulation_.last_dt(), simulation_.leaf_cells(),
+                           simulation_.fluid().totals()};
+  if (history_) history_->append(row);
+}
+
+void Recorder::write_snapshot() {
+  if (!schedule_.snapshots || snapshot_step_ == simulation_.steps()) return;
+  snapshot_step_ = simulation_.steps();
+  io::write_snapshot({simulation_.mesh(), simulation_.fluid(), simulation_.time(), problem_text_},
+                     io::snapshot_path(folder_, snapshots_++), writer_);
+}
+
+void Recorder::write_checkpoint() {
+  if (!schedule_.checkpoints || checkpoint_step_ == simulation_.steps()) return;
+  checkpoint_step_ = simulation_.steps();
+  const fs::path path = io::checkpoint_path(folder_, checkpoints_++);
+  Notes notes = simulation_.notes();
+  notes["files"] = {double(snapshots_), double(checkpoints_), double(snapshot_step_)};
+  io::write_snapshot({simulation_.mesh(), simulation_.fluid(), simulation_.time(), problem_text_, &notes}, path,
+                     writer_);
+  since_checkpoint_ = {};
+}
+
+void Recorder::record() {
+  add_history();
+  if (simulation_.time() >= snapshot_time_ || double(simulation_.steps()) >= schedule_.steps) write_snapshot();
+  snapshot_time_ = simulation_.time() >= snapshot_time_ ? snapshot_time_after(simulation_.time()) : snapshot_time_;
+  const bool by_steps = schedule_.checkpoint_steps > 0 && simulation_.steps() % schedule_.checkpoint_steps == 0;
+  const bool by_clock = std::isfinite(schedule_.checkpoint_minutes) &&
+                        comm::maximum(since_checkpoint_.seconds()) >= 60 * schedule_.checkpoint_minutes;
+  if (by_steps || by_clock) write_checkpoint();
+  writer_.poll();
+}
+
+void Recorder::finish(bool interrupted) {
+  if (!interrupted) write_snapshot();
+  write_checkpoint();
+  writer_.wait();
+}
+
+}  // namespace natal

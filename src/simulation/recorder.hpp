@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "core/timer.hpp"
+#include "io/background_writer.hpp"
+#include "io/history.hpp"
+#include "simulation/simulation.hpp"
+
+namespace natal {
+
+/// Keeps a run's folder: its problem, history, snapshots and checkpoints. All ranks make each call together.
+class Recorder {
+ public:
+  /// Files from beyond the simulation's step, which an earlier run may have left, are removed.
+  Recorder(const Simulation& simulation, std::filesystem::path folder, const io::Checkpoint* resumed);
+
+  /// The time that the next step must not pass.
+  double next_stop() const;
+  /// Writes what is due after a step.
+  void record();
+  /// Writes the last files, and waits for all. A run that was interrupted gets no last snapshot.
+  void finish(bool interrupted);
+
+ private:
+  void add_history();
+  void write_snapshot();
+  void write_checkpoint();
+  double snapshot_time_after(double time) const;
+
+  const Simulation& simulation_;
+  const io::Schedule& schedule_;
+  std::filesystem::path folder_;
+  std::string problem_text_;
+  std::optional<io::History> history_;  // on rank 0
+  io::BackgroundWriter writer_;
+
+  int snapshots_ = 0, checkpoints_ = 0;  // so far
+  std::int64_t snapshot_step_ = -1, checkpoint_step_ = -1;
+  double snapshot_time_;
+  Timer since_checkpoint_;
+};
+
+}  // namespace natal

@@ -1,0 +1,37 @@
+#include "simulation/run.hpp"
+
+#include "comm/world.hpp"
+#include "core/error.hpp"
+#include "simulation/progress.hpp"
+#include "simulation/recorder.hpp"
+
+namespace natal {
+
+RunSummary run(Simulation& simulation, const RunOptions& options) {
+  const io::Schedule& schedule = simulation.problem().schedule;
+  const auto unfinished = [&] {
+    return simulation.time() < schedule.end && double(simulation.steps()) < schedule.steps;
+  };
+  Recorder recorder(simulation, options.folder, options.resumed);
+  for (const auto& observe : options.observers) observe(simulation);
+
+  Progress progress(simulation);
+  const std::int64_t earlier_updates = simulation.updates();
+  const Timer timer;
+  for (bool stop = false; unfinished() && !stop;) {
+    try {
+      simulation.step(recorder.next_stop());
+    } catch (const KeyError& error) {
+      throw RunError(error.key + ' ' + error.what());
+    }
+    recorder.record();
+    for (const auto& observe : options.observers) observe(simulation);
+    if (options.show_progress && comm::is_root()) progress.update();
+    stop = options.should_stop && comm::sum(std::int64_t{options.should_stop()}) > 0;
+  }
+  const RunSummary summary{timer.seconds(), simulation.updates() - earlier_updates, unfinished()};
+  recorder.finish(summary.interrupted);
+  return summary;
+}
+
+}  // namespace natal

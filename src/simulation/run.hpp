@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "simulation/simulation.hpp"
+
+namespace natal {
+
+struct RunOptions {
+  std::filesystem::path folder;  ///< it must exist
+  const io::Checkpoint* resumed = nullptr;
+  bool show_progress = true;
+  /// Called on every rank at the start and after each root step.
+  std::vector<std::function<void(const Simulation&)>> observers{};
+  /// Asked after each root step. If it says so on any rank, the run writes a checkpoint and stops.
+  std::function<bool()> should_stop{};
+};
+
+struct RunSummary {
+  double seconds;  ///< in the loop of steps
+  std::int64_t updates;
+  bool interrupted;
+};
+
+/// Steps a simulation to its problem's end, and writes the run's folder.
+RunSummary run(Simulation& simulation, const RunOptions& options);
+
+}  // namespace natal

@@ -1,0 +1,107 @@
+#include "simulation/simulation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "comm/world.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace natal {
+namespace {
+
+/// Refuses a mesh of so many blocks, on all ranks together, if the tightest rank has no room for its share.
+void require_memory(const io::Problem& problem, Device device, double bytes, const char* key) {
+  const int sharing = device == Device::gpu ? (comm::ranks_on_node() + exec::gpu_count() - 1) / exec::gpu_count()
+                                            : comm::ranks_on_node();
+  const double own = double(exec::free_memory(device)) / sharing + double(exec::allocated(exec::memory_of(device)));
+  const double room = -comm::maximum(-own) * comm::size();
+  if (bytes <= room) return;
+  problem.document.fail(
+      key, fmt::format("needs {} of {} memory, but {} is free{}", format_bytes(bytes),
+                       device == Device::gpu ? "GPU" : "host", format_bytes(room),
+                       problem.precision == Precision::single ? "" : "; --precision single halves the need"));
+}
+
+double bytes_for(const io::Problem& problem, const Tree& tree) {
+  double blocks = 0;
+  for (int level = 0; level < tree.levels(); ++level) blocks += tree[level].size();
+  return blocks * problem.bytes_per_block();
+}
+
+Tree first_tree(const io::Problem& problem, Device device, const io::Checkpoint* checkpoint) {
+  require_memory(problem, device, problem.root_bytes(), "mesh.cells");
+  if (checkpoint == nullptr) return Tree(problem.geometry);
+  Tree tree = checkpoint->tree(problem.geometry);
+  if (tree.levels() > problem.levels + 1) {
+    problem.document.fail("refine.levels", fmt::format("cannot be below the checkpoint's {}", tree.levels() - 1));
+  }
+  require_memory(problem, device, bytes_for(problem, tree), "refine.levels");
+  return tree;
+}
+
+}  // namespace
+
+Simulation::Simulation(const io::Problem& problem, Device device, const io::Checkpoint* checkpoint, MeshOptions options)
+    : problem_(problem),
+      mesh_(first_tree(problem, device, checkpoint), device,
+            {problem.fluid.scheme.magnetised, options.loopback, options.stage_loopback}),
+      programs_(device),
+      refine_when_(programs_.add(problem.refine_when)),
+      since_regrid_(problem.levels + 1) {
+  const Notes notes = checkpoint != nullptr ? checkpoint->notes() : Notes{};
+  try {
+    auto fluid = Fluid::create(mesh_, problem.fluid, problem.precision, notes);
+    fluid_ = fluid.get();
+    physics_.push_back(std::move(fluid));
+    checkpoint != nullptr ? resume(*checkpoint) : start();
+    if (problem.driven) physics_.push_back(fluid_->driven_by(problem.driving, notes));
+  } catch (const KeyError& error) {
+    problem.document.fail(error.key, error.what());
+  }
+}
+
+/// Each pass may add a level, and evaluates the initial state afresh on all of them. Blocks are only added, so it ends.
+void Simulation::start() {
+  do {
+    require_memory(problem_, mesh_.device(), bytes_for(problem_, mesh_.tree()), "refine.levels");
+    fluid_->set_initial_state();
+    for (Flags& idle : mesh_.idle()) std::ranges::fill(idle, 0);
+  } while (problem_.levels > 0 && mesh_.regrid(0, wishes(0), [](int, const Move&) {}));
+
+  const double divergence = fluid_->totals().max_div_b;
+  if (divergence <= (problem_.precision == Precision::single ? 1e-5 : 1e-9)) return;
+  const std::string size = fmt::format("|div B| dx reaches {:.2g} of the largest |B|", divergence);
+  const Vec3<Expression>& field = problem_.fluid.initial.magnetic_field;
+  if (field.x.is_constant() && field.y.is_constant() && field.z.is_constant()) {
+    throw KeyError("initial.vector_potential", "must give a field that is periodic where the mesh is, but " + size);
+  }
+  throw KeyError("initial.magnetic_field", "has divergence on this mesh: " + size +
+                                               "; give initial.vector_potential instead, whose curl has none");
+}
+
+void Simulation::resume(const io::Checkpoint& checkpoint) {
+  const auto& clock = checkpoint.notes().at("clock");
+  time_ = clock.at(0);
+  last_dt_ = clock.at(1);
+  steps_ = std::int64_t(clock.at(2));
+  const auto& since_regrid = checkpoint.notes().at("since_regrid");
+  std::copy_n(since_regrid.begin(), std::min(since_regrid.size(), since_regrid_.size()), since_regrid_.begin());
+  checkpoint.restore(mesh_, *fluid_, time_);
+}
+
+Notes Simulation::notes() const {
+  Notes notes{{"clock", {time_, last_dt_, double(steps_)}},
+              {"since_regrid", {since_regrid_.begin(), since_regrid_.end()}}};
+  for (const auto& physics : physics_) physics->save(notes);
+  return notes;
+}
+
+std::int64_t Simulation::leaf_cells() const {
+  std::int64_t cells = 0;
+  for (int level = 0; level < mesh_.levels(); ++level) cells += mesh_.leaf_cells(level);
+  return cells;
+}
+
+}  // namespace natal

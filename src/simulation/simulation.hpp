@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "exec/programs.hpp"
+#include "io/checkpoint.hpp"
+#include "io/problem.hpp"
+
+namespace natal {
+
+/// A problem on its mesh, and the recursive step that advances it. All ranks make each call together.
+class Simulation {
+ public:
+  /// Starts from `checkpoint` if there is one, else from the problem's initial state, refined as it asks.
+  /// Throws InputError if that state is unphysical, or too large for the device.
+  Simulation(const io::Problem& problem, Device device, const io::Checkpoint* checkpoint = nullptr,
+             MeshOptions options = {});
+
+  /// One root step, which ends at `latest` or before.
+  void step(double latest);
+  /// Replaces the problem's `time.end` and `time.steps`.
+  void stop_at(double end, double steps) {
+    problem_.schedule.end = end;
+    problem_.schedule.steps = steps;
+  }
+
+  const io::Problem& problem() const { return problem_; }
+  const Mesh& mesh() const { return mesh_; }
+  const Fluid& fluid() const { return *fluid_; }
+  double time() const { return time_; }
+  double last_dt() const { return last_dt_; }
+  std::int64_t steps() const { return steps_; }
+  std::int64_t leaf_cells() const;
+  /// Whole steps of leaf cells, since this object was made.
+  std::int64_t updates() const { return updates_; }
+
+  /// What a checkpoint needs beside the mesh and the fields.
+  Notes notes() const;
+
+ private:
+  void start();
+  void resume(const io::Checkpoint& checkpoint);
+  double advance(int level, double time, double latest);
+  Step take_step(int level, double time, double latest);
+  double planned_step(int level) const;
+  std::vector<Wishes> wishes(int base);
+  void regrid(int base);
+
+  io::Problem problem_;
+  Mesh mesh_;
+  exec::Programs programs_;
+  Program refine_when_;
+  std::vector<std::unique_ptr<Physics>> physics_;
+  Fluid* fluid_ = nullptr;
+
+  double time_ = 0, last_dt_ = 0;
+  std::int64_t steps_ = 0, updates_ = 0;
+  std::vector<int> since_regrid_;  // each level's steps
+};
+
+}  // namespace natal

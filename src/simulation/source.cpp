@@ -1,0 +1,127 @@
+#include "simulation/source.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+#include "comm/world.hpp"
+#include "core/error.hpp"
+#include "io/run_folder.hpp"
+
+namespace natal {
+namespace fs = std::filesystem;
+namespace {
+
+bool is_hdf5(const fs::path& path) {
+  std::string start(4, '\0');
+  if (fs::is_regular_file(path)) std::ifstream(path, std::ios::binary).read(start.data(), 4);
+  return start == "\x89HDF" || path.extension() == ".h5";
+}
+
+/// A damaged checkpoint is named, and passed over.
+fs::path newest_whole_checkpoint(const fs::path& folder) {
+  for (auto files = io::list_checkpoints(folder); !files.empty(); files.pop_back()) {
+    try {
+      return io::Checkpoint(files.back().path).path();
+    } catch (const InputError& error) {
+      if (files.size() == 1) throw;
+      fmt::print(stderr, "{}; trying the checkpoint before it\n", error.what());
+    }
+  }
+  throw InputError(folder.string() + ": has no checkpoint to continue from");
+}
+
+std::optional<io::Checkpoint> open_checkpoint(const fs::path& path) {
+  std::string chosen;
+  comm::on_root([&] { chosen = fs::is_directory(path) ? newest_whole_checkpoint(path) : is_hdf5(path) ? path : ""; });
+  comm::broadcast(chosen);
+  if (chosen.empty()) return std::nullopt;
+  return io::Checkpoint(chosen);
+}
+
+/// What a checkpoint's blocks mean cannot be overridden.
+void check_same_state(const io::Problem& was, const io::Problem& now) {
+  const auto require = [&](bool same, const char* key) {
+    if (!same) now.document.fail(key, "cannot change when a run continues");
+  };
+  const Geometry &a = was.geometry, &b = now.geometry;
+  require(a.cells == b.cells, "mesh.cells");
+  require(a.block == b.block, "mesh.block");
+  for (int axis = 0; axis < 3; ++axis) {
+    require(a.lower[axis] == b.lower[axis], "mesh.lower");
+    require(a.upper[axis] == b.upper[axis], "mesh.upper");
+    require(a.periodic(axis) == b.periodic(axis), "mesh.boundary");
+  }
+  require(was.fluid.scalars == now.fluid.scalars, "fluid.scalars");
+  require(was.fluid.scheme.ideal == now.fluid.scheme.ideal,
+          now.fluid.scheme.ideal ? "fluid.gamma" : "fluid.sound_speed");
+  require(was.fluid.scheme.magnetised == now.fluid.scheme.magnetised, "initial.magnetic_field");
+}
+
+io::Problem read_problem(const fs::path& path, const io::Checkpoint* checkpoint,
+                         const std::vector<std::string>& overrides) {
+  if (checkpoint == nullptr) {
+    std::string text;
+    comm::on_root([&] { text = io::read_problem_text(path); });
+    comm::broadcast(text);
+    return {text, path.string(), overrides};
+  }
+  io::Problem problem(checkpoint->problem_text(), checkpoint->path().string(), overrides);
+  check_same_state({checkpoint->problem_text(), checkpoint->path().string()}, problem);
+  return problem;
+}
+
+}  // namespace
+
+Source::Source(const fs::path& path, const std::vector<std::string>& overrides)
+    : path_(path), checkpoint_(open_checkpoint(path)), problem_(read_problem(path, checkpoint(), overrides)) {}
+
+fs::path Source::default_folder() const {
+  if (!checkpoint_) return "runs" / path_.stem();
+  return checkpoint_->path().has_parent_path() ? checkpoint_->path().parent_path() : ".";
+}
+
+void Source::check_folder(const fs::path& folder) const {
+  comm::on_root([&] {
+    if (!fs::is_directory(folder)) return;
+    const auto checkpoints = io::list_checkpoints(folder);
+    if (checkpoint_ && fs::equivalent(folder, default_folder())) {
+      const int later = int(checkpoint_->notes().at("files").at(1));
+      if (fs::is_directory(path_) || checkpoints.empty() || checkpoints.back().number < later) return;
+      throw InputError(folder.string() +
+                       ": has later checkpoints; give --out to branch off, or --overwrite to drop what came later");
+    }
+    if (checkpoints.empty() && io::list_snapshots(folder).empty() && !fs::exists(folder / "history.csv") &&
+        !fs::exists(folder / "problem.toml"))
+      return;
+    throw InputError(
+        fmt::format("{0}: holds a run already; give --out for another folder, --overwrite to replace it, or `natal run "
+                    "{0}` to continue it",
+                    folder.string()));
+  });
+}
+
+FolderLock::FolderLock(const fs::path& folder) {
+  comm::on_root([&] {
+    std::error_code error;
+    fs::create_directories(folder, error);
+    if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
+    if (error) throw InputError(fmt::format("{}: cannot be the run's folder: {}", folder.string(), error.message()));
+    descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    // Some cluster file systems have no locks at all, which is no reason to refuse a run.
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    close(descriptor_);
+    throw InputError(folder.string() + ": another run is writing to this folder");
+  });
+}
+
+FolderLock::~FolderLock() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+}  // namespace natal

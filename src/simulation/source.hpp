@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/checkpoint.hpp"
+#include "io/problem.hpp"
+
+namespace natal {
+
+/// What a run starts from: a problem file, a checkpoint, or a run's folder, which stands for its newest checkpoint.
+/// Throws InputError.
+class Source {
+ public:
+  Source(const std::filesystem::path& path, const std::vector<std::string>& overrides);
+
+  const io::Problem& problem() const { return problem_; }
+  const io::Checkpoint* checkpoint() const { return checkpoint_ ? &*checkpoint_ : nullptr; }
+
+  /// runs/NAME for NAME.toml, and a checkpoint's own folder.
+  std::filesystem::path default_folder() const;
+  /// Refuses a folder where the run would overwrite results.
+  void check_folder(const std::filesystem::path& folder) const;
+
+ private:
+  std::filesystem::path path_;
+  std::optional<io::Checkpoint> checkpoint_;
+  io::Problem problem_;
+};
+
+/// Makes a run's folder, and keeps other runs out of it for as long as it lives.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_ = -1;
+};
+
+}  // namespace natal

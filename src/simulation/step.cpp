@@ -1,0 +1,74 @@
+// The recursive step (Berger & Colella 1989).
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.hpp"
+#include "simulation/simulation.hpp"
+
+namespace natal {
+
+void Simulation::step(double latest) {
+  const Step root{0, time_, advance(0, time_, latest)};
+  for (auto& physics : physics_) physics->finish_root_step(root);
+  time_ = root.end;
+  last_dt_ = root.length();
+  ++steps_;
+}
+
+/// One step of `level` and all that the finer levels need to catch up. Returns the time reached.
+double Simulation::advance(int level, double time, double latest) {
+  if (level < problem_.levels && since_regrid_[level] >= regrid_interval) regrid(level);
+  const Step step = take_step(level, time, latest);
+  if (mesh_.has(level + 1)) {
+    while (time < step.end) time = advance(level + 1, time, step.end);
+    for (auto& physics : physics_) physics->synchronise(level);
+  }
+  return step.end;
+}
+
+Step Simulation::take_step(int level, double time, double latest) {
+  // Substeps share their parent's step equally. The slack lets signals speed up a little without an extra one.
+  constexpr double slack = 1.05;
+  constexpr int most_halvings = 10;
+  const double planned = planned_step(level), left = latest - time;
+  double dt = level == 0 ? planned : left / std::ceil(left / (slack * planned));
+  for (int halvings = 0; halvings <= most_halvings; ++halvings, dt = std::min(dt, left) / 2) {
+    const Step step{level, time, dt < left ? std::min(time + dt, latest) : latest};
+    if (!(step.end > time))
+      throw RunError(fmt::format("the time step on level {} has shrunk to nothing at t = {:g}", level, time));
+    if (!std::ranges::all_of(physics_, [&](auto& physics) { return physics->advance(step); })) continue;
+    ++since_regrid_[level];
+    updates_ += mesh_.leaf_cells(level);
+    return step;
+  }
+  throw RunError(fmt::format("the gas is beyond repair {}, at t = {:g}, even with a step {} times shorter",
+                             fluid_->last_failure(), time, 1 << most_halvings));
+}
+
+/// The level's own limit, cut down to a whole number of the next level's steps.
+double Simulation::planned_step(int level) const {
+  double limit = io::Schedule::never;
+  for (const auto& physics : physics_) limit = std::min(limit, physics->step_limit(level));
+  if (!mesh_.has(level + 1) || std::isinf(limit)) return limit;
+  const double finer = planned_step(level + 1);
+  return limit < 2 * finer ? limit : std::floor(limit / finer) * finer;
+}
+
+/// For the levels from `base` that may have children.
+std::vector<Wishes> Simulation::wishes(int base) {
+  std::vector<Wishes> wishes(std::min(mesh_.levels(), problem_.levels));
+  for (int level = base; level < int(wishes.size()); ++level) wishes[level] = fluid_->wishes(level, refine_when_);
+  return wishes;
+}
+
+void Simulation::regrid(int base) {
+  mesh_.regrid(base, wishes(base), [&](int level, const Move& move) {
+    for (auto& physics : physics_) physics->move(level, move);
+  });
+  std::fill(since_regrid_.begin() + base, since_regrid_.end(), 0);
+}
+
+}  // namespace natal
