@@ -51,3 +51,29 @@ extern const std::string_view @name@{"@bytes@", @size@};
 ]])
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_${name}.cpp)
 endfunction()
+
+# natal_c_library(NAME): libnatal_NAME.so, for other programs, from the folder's c_interface.cpp and what that needs
+# of natal_NAME. It is built with the command, and exports its C functions alone.
+function(natal_c_library name)
+  add_library(natal_${name}_c SHARED c_interface.cpp)
+  target_link_libraries(natal_${name}_c PRIVATE natal_${name})
+  target_include_directories(natal_${name}_c INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_link_options(natal_${name}_c PRIVATE LINKER:--as-needed,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  set_target_properties(natal_${name}_c PROPERTIES OUTPUT_NAME natal_${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${PROJECT_SOURCE_DIR}]] CALL add_dependencies natal natal_${name}_c)")
+endfunction()
+
+# natal_fortran_program(NAME LIBRARY SOURCE): a program that uses the Fortran module of libnatal_LIBRARY.so, if
+# gfortran is there.
+function(natal_fortran_program name library source)
+  find_program(GFORTRAN gfortran)
+  if(NOT GFORTRAN)
+    return()
+  endif()
+  set(sources ${PROJECT_SOURCE_DIR}/include/natal/${library}.f90 ${source})
+  add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/${name} DEPENDS ${sources} natal_${library}_c VERBATIM
+                     COMMAND ${GFORTRAN} -std=f2018 -Wall -fcheck=all $<$<BOOL:${NATAL_WERROR}>:-Werror> ${sources}
+                             -o ${PROJECT_BINARY_DIR}/${name} -L${PROJECT_BINARY_DIR} -lnatal_${library}
+                             -Wl,-rpath,${PROJECT_BINARY_DIR} COMMAND_EXPAND_LISTS)
+  add_custom_target(fortran_${name} ALL DEPENDS ${PROJECT_BINARY_DIR}/${name})
+endfunction()

@@ -6,6 +6,8 @@
 #include <immintrin.h>
 #endif
 
+#include <array>
+
 #include "exec/math.hpp"
 
 namespace natal {
@@ -110,12 +112,14 @@ NATAL_INLINE Pack<T> exponential(Pack<T> x) {
   constexpr T rounder = T(3ULL << (fraction_bits - 1));  // adding it leaves the nearest whole number in the low bits
   const Pack<T> shifted = x * T(1.4426950408889634) + rounder, n = shifted - rounder;
   const Pack<T> r = x - n * T(0.693359375) + n * T(2.1219444005469058e-4);  // ln 2 in two parts
-  T coefficient = 1;
+  constexpr auto taylor = [] {
+    std::array<T, terms + 1> coefficients{1};
+    for (int term = 1; term <= terms; ++term) coefficients[term] = coefficients[term - 1] / T(term);
+    return coefficients;
+  }();
+  Pack<T> series = taylor[terms];  // two terms a step, which halves the chain of dependent operations
   NATAL_UNROLL
-  for (int term = 2; term <= terms; ++term) coefficient /= T(term);
-  Pack<T> series = coefficient;
-  NATAL_UNROLL
-  for (int term = terms; term > 0; --term) series = series * r + (coefficient *= T(term));
+  for (int term = terms - 2; term >= 0; term -= 2) series = series * (r * r) + (r * taylor[term + 1] + taylor[term]);
   return Pack<T>::of(typename Pack<T>::Vector(Bits(series.lanes) + (Bits(shifted.lanes) << fraction_bits)));
 }
 

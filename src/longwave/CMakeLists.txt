@@ -1,0 +1,16 @@
+option(NATAL_NETCDF "Read and write atmosphere files with netCDF" ON)
+
+natal_sources(sources)
+list(FILTER sources EXCLUDE REGEX c_interface)
+add_library(natal_longwave STATIC ${sources})
+target_link_libraries(natal_longwave PUBLIC natal_options natal_comm)
+set_property(SOURCE tables.cpp PROPERTY COMPILE_DEFINITIONS NATAL_SOURCES="${PROJECT_SOURCE_DIR}")
+set_property(SOURCE files/netcdf.cpp PROPERTY COMPILE_DEFINITIONS NATAL_NETCDF=$<BOOL:${NATAL_NETCDF}>)
+if(NATAL_NETCDF)
+  find_path(NETCDF_INCLUDE_DIR netcdf.h REQUIRED)
+  find_library(NETCDF_LIBRARY netcdf REQUIRED)
+  target_include_directories(natal_longwave PRIVATE ${NETCDF_INCLUDE_DIR})
+  target_link_libraries(natal_longwave PRIVATE ${NETCDF_LIBRARY})
+endif()
+
+natal_c_library(longwave)
