@@ -6,8 +6,9 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from harness import DEVICE, natal, reference
 from scipy.io import netcdf_file
+
+from harness import DEVICE, natal, reference
 
 LAYERS = 12
 
