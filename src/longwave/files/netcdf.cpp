@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/error.hpp"
+#include "core/shared_library.hpp"
 #if NATAL_NETCDF
 #include <netcdf.h>
 #endif
@@ -16,60 +16,71 @@ namespace natal::netcdf {
 
 #if NATAL_NETCDF
 
+namespace {
+
+const SharedLibrary& library() {
+  static const SharedLibrary loaded(NATAL_NETCDF_LIBRARY, "atmosphere files need netCDF");
+  return loaded;
+}
+
+}  // namespace
+
+#define NC(name) NATAL_FROM(library(), name)
+
 void File::check(int status, const std::string& about) const {
   if (status == NC_NOERR) return;
-  const std::string message = path_.string() + ": " + (about.empty() ? "" : about + ": ") + nc_strerror(status);
+  const std::string message = path_.string() + ": " + (about.empty() ? "" : about + ": ") + NC(nc_strerror)(status);
   if (mode_ == Mode::read) throw InputError(message);
   throw RunError(message);
 }
 
 File::File(std::filesystem::path path, Mode mode) : path_(std::move(path)), mode_(mode) {
   if (mode == Mode::create) {
-    check(nc_create(path_.c_str(), NC_NETCDF4 | NC_CLOBBER, &id_));
+    check(NC(nc_create)(path_.c_str(), NC_NETCDF4 | NC_CLOBBER, &id_));
     return;
   }
   // The library would take some names for addresses on the network.
   if (!std::filesystem::is_regular_file(path_)) throw InputError(path_.string() + ": no such file");
-  check(nc_open(std::filesystem::canonical(path_).c_str(), NC_NOWRITE, &id_));
+  check(NC(nc_open)(std::filesystem::canonical(path_).c_str(), NC_NOWRITE, &id_));
 }
 
 File::~File() {
-  if (id_ >= 0) nc_close(id_);
+  if (id_ >= 0) NC(nc_close)(id_);
 }
 
-void File::close() { check(nc_close(std::exchange(id_, -1))); }
+void File::close() { check(NC(nc_close)(std::exchange(id_, -1))); }
 
 int File::variable_id(const std::string& name) const {
   int id = 0;
-  check(nc_inq_varid(id_, name.c_str(), &id), name);
+  check(NC(nc_inq_varid)(id_, name.c_str(), &id), name);
   return id;
 }
 
 std::string File::text_attribute(int variable, const char* name) const {
   nc_type type{};
   std::size_t length = 0;
-  if (nc_inq_att(id_, variable, name, &type, &length) != NC_NOERR || length == 0) return "";
+  if (NC(nc_inq_att)(id_, variable, name, &type, &length) != NC_NOERR || length == 0) return "";
   std::string text(length, '\0');
   if (type == NC_CHAR) {
-    check(nc_get_att_text(id_, variable, name, text.data()), name);
+    check(NC(nc_get_att_text)(id_, variable, name, text.data()), name);
     return text.substr(0, text.find('\0'));
   }
   if (type == NC_STRING) {
     std::vector<char*> strings(length);
-    check(nc_get_att_string(id_, variable, name, strings.data()), name);
+    check(NC(nc_get_att_string)(id_, variable, name, strings.data()), name);
     text = strings[0] != nullptr ? strings[0] : "";
-    check(nc_free_string(length, strings.data()), name);
+    check(NC(nc_free_string)(length, strings.data()), name);
     return text;
   }
   std::vector<double> numbers(length);
-  check(nc_get_att_double(id_, variable, name, numbers.data()), name);
+  check(NC(nc_get_att_double)(id_, variable, name, numbers.data()), name);
   return fmt::format("{:g}", numbers[0]);
 }
 
 std::vector<Variable> File::variables() const {
   int count = 0, format = 0;
-  check(nc_inq_nvars(id_, &count));
-  check(nc_inq_format(id_, &format));
+  check(NC(nc_inq_nvars)(id_, &count));
+  check(NC(nc_inq_format)(id_, &format));
   std::vector<Variable> all;
   std::array<char, NC_MAX_NAME + 1> name{};
   double bytes = 0;
@@ -78,13 +89,13 @@ std::vector<Variable> File::variables() const {
     nc_type type{};
     std::size_t value_bytes = 0;
     std::array<int, NC_MAX_VAR_DIMS> dimensions{};
-    check(nc_inq_var(id_, id, name.data(), &type, &rank, dimensions.data(), nullptr));
-    check(nc_inq_type(id_, type, nullptr, &value_bytes));
+    check(NC(nc_inq_var)(id_, id, name.data(), &type, &rank, dimensions.data(), nullptr));
+    check(NC(nc_inq_type)(id_, type, nullptr, &value_bytes));
     Variable& variable = all.emplace_back(Variable{name.data(), text_attribute(id, "units"), {}});
     double values = 1;
     for (int axis = 0; axis < rank; ++axis) {
       std::size_t size = 0;
-      check(nc_inq_dim(id_, dimensions[axis], name.data(), &size));
+      check(NC(nc_inq_dim)(id_, dimensions[axis], name.data(), &size));
       variable.dimensions.push_back({name.data(), size});
       values *= double(size);
     }
@@ -103,14 +114,14 @@ std::vector<double> File::read(const std::string& name, const Slab& slab) const 
   const auto number = [&](const char* attribute) -> std::optional<double> {
     std::size_t length = 0;
     double value = 0;
-    const bool found = nc_inq_attlen(id_, id, attribute, &length) == NC_NOERR && length == 1 &&
-                       nc_get_att_double(id_, id, attribute, &value) == NC_NOERR;
+    const bool found = NC(nc_inq_attlen)(id_, id, attribute, &length) == NC_NOERR && length == 1 &&
+                       NC(nc_get_att_double)(id_, id, attribute, &value) == NC_NOERR;
     return found ? std::optional(value) : std::nullopt;
   };
   const double fill = number("_FillValue").value_or(NC_FILL_DOUBLE), missing = number("missing_value").value_or(fill);
   const double scale = number("scale_factor").value_or(1), offset = number("add_offset").value_or(0);
   std::vector<double> values(slab.size());
-  check(nc_get_vara_double(id_, id, slab.start.data(), slab.count.data(), values.data()), name);
+  check(NC(nc_get_vara_double)(id_, id, slab.start.data(), slab.count.data(), values.data()), name);
   for (double& value : values) value = value == fill || value == missing ? std::nan("") : value * scale + offset;
   return values;
 }
@@ -119,22 +130,22 @@ void File::define(const Variable& variable, const std::string& long_name, Precis
   std::vector<int> ids;
   for (const auto& [name, size] : variable.dimensions) {
     int& id = ids.emplace_back();
-    if (nc_inq_dimid(id_, name.c_str(), &id) != NC_NOERR) check(nc_def_dim(id_, name.c_str(), size, &id), name);
+    if (NC(nc_inq_dimid)(id_, name.c_str(), &id) != NC_NOERR) check(NC(nc_def_dim)(id_, name.c_str(), size, &id), name);
   }
   int id = 0;
   const nc_type type = precision == Precision::single ? NC_FLOAT : NC_DOUBLE;
-  check(nc_def_var(id_, variable.name.c_str(), type, int(ids.size()), ids.data(), &id), variable.name);
-  check(nc_def_var_fill(id_, id, NC_NOFILL, nullptr), variable.name);
-  check(nc_put_att_text(id_, id, "units", variable.units.size(), variable.units.data()), variable.name);
-  check(nc_put_att_text(id_, id, "long_name", long_name.size(), long_name.data()), variable.name);
+  check(NC(nc_def_var)(id_, variable.name.c_str(), type, int(ids.size()), ids.data(), &id), variable.name);
+  check(NC(nc_def_var_fill)(id_, id, NC_NOFILL, nullptr), variable.name);
+  check(NC(nc_put_att_text)(id_, id, "units", variable.units.size(), variable.units.data()), variable.name);
+  check(NC(nc_put_att_text)(id_, id, "long_name", long_name.size(), long_name.data()), variable.name);
 }
 
 void File::write(const std::string& name, const Slab& slab, const double* values) {
-  check(nc_put_vara_double(id_, variable_id(name), slab.start.data(), slab.count.data(), values), name);
+  check(NC(nc_put_vara_double)(id_, variable_id(name), slab.start.data(), slab.count.data(), values), name);
 }
 
 void File::write_attribute(const std::string& name, const std::string& text) {
-  check(nc_put_att_text(id_, NC_GLOBAL, name.c_str(), text.size(), text.data()), name);
+  check(NC(nc_put_att_text)(id_, NC_GLOBAL, name.c_str(), text.size(), text.data()), name);
 }
 
 #else
