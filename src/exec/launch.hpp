@@ -7,8 +7,6 @@
 #include "exec/device.hpp"
 #include "exec/portable.hpp"
 #ifdef __CUDACC__
-#include <cub/block/block_reduce.cuh>
-
 #include "exec/cuda.hpp"
 #endif
 
@@ -23,24 +21,49 @@ namespace gpu {
 inline constexpr int threads = 256;
 
 template <class Body>
-__global__ void for_each(int items, int chunks, Body body) {
+__global__ void for_each(int items, int chunks, const __grid_constant__ Body body) {
   const int item = blockIdx.x % chunks * blockDim.x + threadIdx.x;
   if (item < items) body(int(blockIdx.x / chunks), item);
 }
 
+/// The sum over a warp, in its first thread. CUB has this too, but its headers double the time to compile a kernel.
+template <class T>
+__device__ T warp_sum(T value) {
+  static_assert(sizeof(T) % sizeof(int) == 0);
+  for (int distance = 16; distance > 0; distance /= 2) {
+    int words[sizeof(T) / sizeof(int)];
+    memcpy(words, &value, sizeof value);
+    for (int& word : words) word = __shfl_down_sync(~0U, word, distance);
+    T other;
+    memcpy(&other, words, sizeof other);
+    value = value + other;
+  }
+  return value;
+}
+
 template <class T, class Body>
-__global__ void __launch_bounds__(threads) reduce_groups(int items, T* results, Body body) {
-  using Reduce = cub::BlockReduce<T, threads>;
-  __shared__ typename Reduce::TempStorage storage;
+__global__ void __launch_bounds__(threads) reduce_groups(int items, T* results, const __grid_constant__ Body body) {
+  constexpr int warps = threads / 32, words = sizeof(T) / sizeof(int);
+  __shared__ __align__(16) int storage[warps * words];
+  T* sums = reinterpret_cast<T*>(storage);
   T total{};
 #pragma unroll 2
   for (int item = threadIdx.x; item < items; item += threads) total = total + body(int(blockIdx.x), item);
-  total = Reduce(storage).Reduce(total, [](const T& a, const T& b) { return a + b; });
-  if (threadIdx.x == 0) results[blockIdx.x] = total;
+  total = warp_sum(total);
+  if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = total;
+  __syncthreads();
+  if (threadIdx.x >= 32) return;
+  if (threadIdx.x == 0) {
+    for (int warp = 1; warp < warps; ++warp) total = total + sums[warp];
+    sums[0] = total;
+  }
+  __syncwarp();
+  // One wide store, since the results are often in the host's memory.
+  for (int n = threadIdx.x; n < words; n += 32) reinterpret_cast<int*>(results + blockIdx.x)[n] = storage[n];
 }
 
 template <class Body>
-__global__ void for_each_team(Body body) {
+__global__ void for_each_team(const __grid_constant__ Body body) {
   body(int(blockIdx.x), int(threadIdx.x), int(blockDim.x));
 }
 

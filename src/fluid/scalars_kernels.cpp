@@ -54,7 +54,7 @@ void advect_scalars(Device device, const Stage<T>& arguments, int first_scalar, 
             if (lower_record != nullptr) lower_record[n * stage.records.plane()] = in;
             if (upper_record != nullptr) upper_record[n * stage.records.plane()] = out;
             const T stepped = sum[first + offset] + stage.courant[axis] * (in - out);
-            stage.output[first + offset] = last ? advanced(stage, first + offset, stepped) : stepped;
+            stage.output[first + offset] = last ? advanced(stage, stage.start, first + offset, stepped) : stepped;
           }
           sum = stage.output;
         }

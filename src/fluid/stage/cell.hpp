@@ -77,10 +77,10 @@ NATAL_INLINE void record_flux(const Stage<T>& stage, const Layout& layout, Place
   }
 }
 
-/// The stage's new value for one stored number.
+/// The stage's result for a number that has been stepped from the input. `start` is read in the second stage alone.
 template <class Real, class T>
-NATAL_INLINE Real advanced(const Stage<T>& stage, std::size_t index, Real stepped) {
-  return stage.start == nullptr ? stepped : Real(0.5) * (load<Real>(stage.start + index) + stepped);
+NATAL_INLINE Real advanced(const Stage<T>& stage, const T* start, std::size_t index, Real stepped) {
+  return stage.start == nullptr ? stepped : Real(0.5) * (load<Real>(start + index) + stepped);
 }
 
 /// Steps the faces of a cell by Faraday's law, and returns the field at its centre. edge(axis, offset) is the electric
@@ -102,7 +102,7 @@ NATAL_INLINE Vec3<Real> finish_faces(const Stage<T>& stage, const Layout& layout
       const Real along_b = edge(a, side + unit(b) * layout.active) - edge(a, side);
       const Real curl = fused(Real(stage.aspect[a]), along_a, -(stage.aspect[b] * along_b));
       faces[axis][upper] =
-          advanced(stage, index, fused(Real(-stage.courant.x), curl, load<Real>(stage.input.data + index)));
+          advanced(stage, stage.start, index, fused(Real(-stage.courant.x), curl, load<Real>(stage.input.data + index)));
     }
     centre[axis] = Real(0.5) * (faces[axis][0] + faces[axis][1]);
   }
@@ -117,14 +117,25 @@ NATAL_INLINE Vec3<Real> finish_faces(const Stage<T>& stage, const Layout& layout
   return centre;
 }
 
+/// A cell's variables in the stage's input and start, `stride` apart: in the pools, or in a copy that is nearer.
+template <class T>
+struct CellSource {
+  const T *input, *start;
+  std::size_t first;
+  int stride;
+
+  NATAL_INLINE static CellSource in_pools(const Stage<T>& stage, const Layout& layout, Place cell) {
+    return {stage.input.data, stage.start, std::size_t(cell.slot) * layout.values() + layout.cell(0, cell.at), layout.cells()};
+  }
+  NATAL_INLINE std::size_t index(int variable) const { return first + variable * stride; }
+};
+
 /// The stage's result for a cell, from the `change` that its fluxes make. The field is left to finish_faces().
 template <class Gas, class Real, class T>
 NATAL_INLINE Conserved<Real> stepped_cell(const Stage<T>& stage, const Layout& layout, Place cell,
-                                          Conserved<Real> change) {
-  const std::size_t first = std::size_t(cell.slot) * layout.values() + layout.cell(0, cell.at);
+                                          const CellSource<T>& source, Conserved<Real> change) {
   Conserved<Real> u{};
-  Gas::template for_each_member<field_index>(
-      [&](int n) { u[n] = load<Real>(stage.input.data + first + n * layout.cells()); });
+  Gas::template for_each_member<field_index>([&](int n) { u[n] = load<Real>(source.input + source.index(n)); });
   if (stage.acceleration != nullptr) {
     const T* a = stage.acceleration + std::size_t(cell.slot) * 3 * layout.cells() + layout.cell(0, cell.at);
     const Vec3<Real> kick = Real(stage.courant.x) * Vec3<Real>{load<Real>(a), load<Real>(a + layout.cells()),
@@ -133,7 +144,7 @@ NATAL_INLINE Conserved<Real> stepped_cell(const Stage<T>& stage, const Layout& l
     change.energy += dot(u.momentum, kick);
   }
   Gas::template for_each_member<field_index>(
-      [&](int n) { u[n] = advanced(stage, first + n * layout.cells(), u[n] + change[n]); });
+      [&](int n) { u[n] = advanced(stage, source.start, source.index(n), u[n] + change[n]); });
   return u;
 }
 

@@ -290,7 +290,8 @@ class March {
       for (int i = 0; i < tile_.size.x; i += width_of<Part>) {
         const Int3 at{std::min(i, tile_.size.x - width_of<Part>), j, 0};
         const int p = index(at);
-        Conserved<Part> u = stepped_cell<Gas>(stage, layout, place(at, k), change<Part>(k, p));
+        const auto source = CellSource<T>::in_pools(stage, layout, place(at, k));
+        Conserved<Part> u = stepped_cell<Gas>(stage, layout, place(at, k), source, change<Part>(k, p));
         if constexpr (magnetised) {
           u.field = finish_faces<Part>(stage, layout, place(at, k), [&](int axis, Int3 offset) {
             return load<Part>(&planes_.edges[(k + offset.z) & 1][axis][p + offset.x + offset.y * pitch_]);

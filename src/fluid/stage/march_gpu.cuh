@@ -6,13 +6,18 @@
 // tile, the next 64 the ring around it, and with a magnetic field four more its corners. Ring threads also load the
 // second ring. Each slope and each Riemann problem of a plane is computed once, in two phases:
 //
-//   A  collect the fluxes and edge fields of plane k - 1; reconstruct plane k along x and y
-//   B  solve the x and y faces of plane k and the z face above it; load plane k + 2
+//   A  convert plane k + 1; solve the z face under plane k; finish plane k - 1; reconstruct plane k along x and y
+//   B  solve the x and y faces of plane k
 //
-// Shared memory holds two planes of primitives, and a plane each of face states, fluxes and electric fields. The
-// double-precision unit bounds the kernel, and the barriers keep it from being busy all the time.
+// With a magnetic field, A also finds the edge fields of plane k - 1, and B then finishes plane k - 2.
+//
+// Shared memory holds three planes of cells, and a plane of face states, which turn into fluxes in place. What phase A
+// needs from global memory was asked for a turn earlier by asynchronous copies, so it costs neither registers nor
+// waiting. The double-precision unit and instruction issue bound the kernel.
 //
 // Every face of an axis is solved by the same instructions, so two blocks agree on a shared face to the bit.
+
+#include <cuda_pipeline_primitives.h>
 
 #include "exec/cuda.hpp"
 #include "fluid/stage/cell.hpp"
@@ -26,14 +31,17 @@ struct Shared {
   static constexpr int members = Gas::magnetised ? state_size : Gas::variables;
   static constexpr int inner = Tiling::inner_plane, magnetic = Gas::magnetised ? inner : 1;
 
-  T cells[2][members][Tiling::padded_plane];  // by parity of the plane
-  T upper_states[2][members][inner];          // by axis, turned
-  T fluxes[2][Gas::variables][inner];         // by axis, through the lower face
+  static constexpr int face_members = Gas::magnetised ? state_size - 1 : Gas::variables;  // without the normal field
 
+  T cells[3][members][Tiling::padded_plane];            // by plane, in turn: conserved on arrival, then primitive
+  T faces[2][face_members][inner];                      // by axis: a cell's upper state, then the flux there
+  T sources[2][Gas::variables][Tiling::most_columns];  // the input and the start of the cells to finish next
+
+  T upper_faces[3][Gas::magnetised ? Tiling::padded_plane : 1];  // on arrival; the lower ones are in `cells`
   T face_fields[4][3][magnetic];  // across x, y, and z by parity: first field, second field, lower share
   T cell_fields[3][magnetic];
   T edges[2][3][magnetic];  // by parity of the plane, and axis
-  T changes[2][Gas::variables][Gas::magnetised ? Tiling::most_columns : 1];
+  T stepped[2][Gas::variables][Gas::magnetised ? Tiling::most_columns : 1];
   T speeds[16];
 };
 
@@ -65,20 +73,25 @@ class March {
     const int z = layout_.active.z, beyond = magnetised ? z : 0;
 #pragma unroll 1
     for (int k = tile_.first.z - 2 - 2 * z; k <= tile_.first.z + tile_.size.z + magnetised; ++k) {
-      if (owner() && in_tile(k - 1)) collect(k - 1);
+      const bool in_plane = in_tile(k, beyond, beyond);
+      const Vec3<T> normal = in_plane ? normal_fields(k) : Vec3<T>{};
+      Conserved<T> change = owner() && in_tile(k - 1) ? change_in_plane() : Conserved<T>{};
       if (magnetised && has_edges() && in_tile(k - 1, z, z)) find_edges(k - 1);
+      __pipeline_wait_prior(0);
+      if (needs_plane(k + 1)) convert(k + 1);
+      if (marches() && in_tile(k, 1, 1)) march(k, normal.z, change);
+      if (owner() && in_tile(k - 1)) step_cell(k - 1, change);
+      if (needs_plane(k + 2)) request_plane(k + 2);
+      if (owner() && in_tile(k)) request_sources(k);
+      __pipeline_commit();
       State lower[2];
-      if (in_tile(k, beyond, beyond)) {
-        if (spans(0)) lower[0] = reconstruct<0>(k);
-        if (spans(1)) lower[1] = reconstruct<1>(k);
-      }
+      if (in_plane && spans(0)) lower[0] = reconstruct<0>(k);
+      if (in_plane && spans(1)) lower[1] = reconstruct<1>(k);
       __syncthreads();
-      if (in_tile(k, beyond, beyond)) {
-        if (spans(0) && i_ >= 0) solve<0>(k, lower[0]);
-        if (spans(1) && j_ >= 0) solve<1>(k, lower[1]);
-        if (magnetised && exists_) keep_cell_field(k);
-      }
-      if (exists_ && (marches() ? in_tile(k + 2, 2 * z, 2 * z) : in_tile(k + 2, beyond, beyond))) advance_column(k);
+
+      lower_fluxes_[0] = in_plane && spans(0) && i_ >= 0 ? solve<0>(k, lower[0], normal.x) : Conserved<T>{};
+      lower_fluxes_[1] = in_plane && spans(1) && j_ >= 0 ? solve<1>(k, lower[1], normal.y) : Conserved<T>{};
+      if (magnetised && in_plane && exists_) keep_cell_field(k);
       if (magnetised && owner() && in_tile(k - 2)) finish_magnetised(k - 2);
       __syncthreads();
     }
@@ -134,18 +147,82 @@ class March {
     return input().locate(slot_, cell(k).at);
   }
 
-  __device__ State load_state(Place place) const {
-    return gas_.usable(gas_.primitive(load_cell<Gas, T>(input().block(place.slot), layout_, place.at)));
+  __device__ bool needs_plane(int k) const {
+    const int reach = marches() ? 2 : magnetised * layout_.active.z;
+    return exists_ && in_tile(k, reach, reach);
+  }
+  __device__ auto& plane(int k) const { return shared_.cells[unsigned(k + 6) % 3]; }
+  __device__ static int face_member(int n) { return n - (n > field_index); }
+
+  /// Calls visit(offset) for this thread's cells in plane k: its own, and those of the second ring beside it.
+  template <class Visit>
+  __device__ void for_each_loaded(int k, const Visit& visit) const {
+    visit(Int3{0, 0, 0});
+    if (owner() || !in_tile(k, magnetised, magnetised)) return;
+#pragma unroll 1
+    for (int axis = inside(0); axis < 2 - inside(1); ++axis) visit(((axis == 0 ? i_ : j_) < 0 ? -1 : 1) * unit(axis));
+  }
+
+  __device__ static void request(T& to, const T* from) { __pipeline_memcpy_async(&to, from, sizeof(T)); }
+
+  __device__ void request_plane(int k) {
+    const Place place = stored(k);
+    const T* block = input().block(place.slot);
+    for_each_loaded(k, [&](Int3 offset) {
+      const int to = padded() + offset.x + offset.y * pitch();
+      const Int3 at = place.at + offset;
+      const T* first = block + layout_.cell(0, at);
+      Gas::template for_each_member<field_index>([&](int n) { request(plane(k)[n][to], first + n * layout_.cells()); });
+      NATAL_UNROLL
+      for (int axis = 0; axis < 3 * magnetised; ++axis) {
+        const T* lower = block + layout_.face(axis, at);
+        request(plane(k)[field_index + axis][to], lower);
+        request(shared_.upper_faces[axis][to], lower + (layout_.upper_face(axis, {}) - layout_.face(axis, {})));
+      }
+    });
+  }
+
+  __device__ void request_sources(int k) {
+    const auto source = CellSource<T>::in_pools(stage_, layout_, cell(k));
+    const auto request_all = [&](auto& to, const T* pool) {
+      const T* first = pool + source.first;
+      Gas::template for_each_member<field_index>([&](int n) { request(to[n][threadIdx.x], first + n * source.stride); });
+    };
+    request_all(shared_.sources[0], source.input);
+    if (stage_.start == nullptr) return;
+    request_all(shared_.sources[1], source.start);
+    NATAL_UNROLL
+    for (int axis = 0; axis < 3 * magnetised; ++axis) {  // shared memory has no room for these
+      const T* face = stage_.start + std::size_t(slot_) * layout_.values() + layout_.upper_face(axis, cell(k).at);
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(face));
+    }
+  }
+
+  __device__ void convert(int k) {
+    for_each_loaded(k, [&](Int3 offset) {
+      const int at = padded() + offset.x + offset.y * pitch();
+      Conserved<T> u{};
+      Gas::for_each_member([&](int n) {
+        u[n] = n < field_index ? plane(k)[n][at] : T(0.5) * (plane(k)[n][at] + shared_.upper_faces[n - field_index][at]);
+      });
+      const State w = gas_.usable(gas_.primitive(u));
+      Gas::for_each_member([&](int n) {
+        if (n != density_index) plane(k)[n][at] = w[n];
+      });
+    });
+  }
+
+  __device__ Vec3<T> normal_fields(int k) const {
+    if (!magnetised || !exists_) return {};
+    const Place place = stored(k);
+    const T* block = input().block(place.slot);
+    return {block[layout_.face(0, place.at)], block[layout_.face(1, place.at)], block[layout_.face(2, place.at)]};
   }
 
   __device__ State shared_state(int k, int offset = 0) const {
     State w{};
-    Gas::for_each_member([&](int n) { w[n] = shared_.cells[k & 1][n][padded() + offset]; });
+    Gas::for_each_member([&](int n) { w[n] = plane(k)[n][padded() + offset]; });
     return w;
-  }
-
-  __device__ void share_state(int k, int offset, const State& w) {
-    Gas::for_each_member([&](int n) { shared_.cells[k & 1][n][padded() + offset] = w[n]; });
   }
 
   /// The turned states on the two faces of the middle cell.
@@ -168,15 +245,14 @@ class March {
     State lower{}, upper{};
     face_states<Axis>(shared_state(k, -step(Axis)), shared_state(k), shared_state(k, step(Axis)), lower, upper);
     Gas::for_each_member([&](int n) {
-      if (n != field_index) shared_.upper_states[Axis][n][inner_] = upper[n];
+      if (n != field_index) shared_.faces[Axis][face_member(n)][inner_] = upper[n];
     });
     return lower;
   }
 
   /// Solves the lower face of this column's cell in plane k, and returns the unturned flux.
   template <int Axis>
-  __device__ Conserved<T> solve_lower_face(int k, const State& left, const State& right) {
-    const T normal = magnetised ? input()(layout_.variables + Axis, stored(k)) : T(0);
+  __device__ Conserved<T> solve_lower_face(int k, const State& left, const State& right, T normal) {
     Face<T> face = solve_face<Solver>(gas_, left, right, normal, stage_.courant[Axis]);
     if (stage_.marks != nullptr && is_marked(stage_, layout_, cell(k), Axis)) {
       face = first_order_face<Gas>(stage_, layout_, cell(k), Axis);
@@ -196,54 +272,42 @@ class March {
   }
 
   template <int Axis>
-  __device__ void solve(int k, const State& right) {
+  __device__ Conserved<T> solve(int k, const State& right, T normal) {
     State left{};
     Gas::for_each_member([&](int n) {
-      if (n != field_index) left[n] = shared_.upper_states[Axis][n][inner_ - step(Axis)];
+      if (n != field_index) left[n] = shared_.faces[Axis][face_member(n)][inner_ - step(Axis)];
     });
-    const Conserved<T> flux = solve_lower_face<Axis>(k, left, right);
-    Gas::template for_each_member<field_index>([&](int n) { shared_.fluxes[Axis][n][inner_] = flux[n]; });
+    const Conserved<T> flux = solve_lower_face<Axis>(k, left, right, normal);
+    Gas::template for_each_member<field_index>([&](int n) { shared_.faces[Axis][n][inner_ - step(Axis)] = flux[n]; });
+    return flux;
   }
 
-  /// Loads plane k + 2 in place of plane k, and solves the face between planes k and k + 1.
-  __device__ void advance_column(int k) {
-    const Place place = stored(k + 2);
-    const State next = load_state(place);
-    if (!owner() && in_tile(k + 2, magnetised, magnetised)) {
-#pragma unroll 1
-      for (int axis = 0; axis < 2; ++axis) {
-        if (inside(axis)) continue;
-        const int outward = (axis == 0 ? i_ : j_) < 0 ? -1 : 1;
-        share_state(k + 2, outward * step(axis), load_state({place.slot, place.at + outward * unit(axis)}));
-      }
-    }
-    if (!marches() || !in_tile(k + 1, 1, 1)) return share_state(k + 2, 0, next);
-
+  /// Solves the face under plane k, and adds what z does to plane k - 1 to `change`.
+  __device__ void march(int k, T normal, Conserved<T>& change) {
     State lower{}, upper{};
-    face_states<2>(shared_state(k), shared_state(k + 1), next, lower, upper);
-    share_state(k + 2, 0, next);
-    if (in_tile(k + 1, 0, 1)) {
-      const Conserved<T> above = solve_lower_face<2>(k + 1, upper_state_, lower);
-      Gas::template for_each_member<field_index>(
-          [&](int n) { change_[n] = stage_.courant.z * (below_[n] - above[n]); });
+    face_states<2>(shared_state(k - 1), shared_state(k), shared_state(k + 1), lower, upper);
+    if (in_tile(k, 0, 1)) {
+      const Conserved<T> above = solve_lower_face<2>(k, upper_state_, lower, normal);
+      Gas::template for_each_member<field_index>([&](int n) { change[n] += stage_.courant.z * (below_[n] - above[n]); });
       below_ = above;
     }
     upper_state_ = upper;
   }
 
-  __device__ void collect(int k) {
-    Conserved<T> change = change_;
-    change_ = {};
+  __device__ Conserved<T> change_in_plane() const {
+    Conserved<T> change{};
     Gas::template for_each_member<field_index>([&](int n) {
-      NATAL_UNROLL
-      for (int axis = 0; axis < 2; ++axis) {
-        const T* flux = &shared_.fluxes[axis][n][inner_];
-        if (layout_.active[axis]) change[n] += stage_.courant[axis] * (flux[0] - flux[step(axis)]);
-      }
+      const auto along = [&](int axis) { return stage_.courant[axis] * (lower_fluxes_[axis][n] - shared_.faces[axis][n][inner_]); };
+      change[n] = layout_.active.y ? along(0) + along(1) : along(0);
     });
-    const Conserved<T> u = stepped_cell<Gas>(stage_, layout_, cell(k), change);
+    return change;
+  }
+
+  __device__ void step_cell(int k, const Conserved<T>& change) {
+    const CellSource<T> source{&shared_.sources[0][0][threadIdx.x], &shared_.sources[1][0][threadIdx.x], 0, Tiling::most_columns};
+    const Conserved<T> u = stepped_cell<Gas>(stage_, layout_, cell(k), source, change);
     if constexpr (magnetised) {
-      Gas::template for_each_member<field_index>([&](int n) { shared_.changes[k & 1][n][threadIdx.x] = u[n]; });
+      Gas::template for_each_member<field_index>([&](int n) { shared_.stepped[k & 1][n][threadIdx.x] = u[n]; });
     } else {
       speed_ = larger(speed_, finish_cell<Gas>(stage_, layout_, cell(k), u));
     }
@@ -295,7 +359,7 @@ class March {
 
   __device__ void finish_magnetised(int k) {
     Conserved<T> u{};
-    Gas::template for_each_member<field_index>([&](int n) { u[n] = shared_.changes[k & 1][n][threadIdx.x]; });
+    Gas::template for_each_member<field_index>([&](int n) { u[n] = shared_.stepped[k & 1][n][threadIdx.x]; });
     u.field = finish_faces<T>(stage_, layout_, cell(k), [&](int axis, Int3 offset) {
       return shared_.edges[(k + offset.z) & 1][axis][inner_ + offset.x + offset.y * pitch()];
     });
@@ -319,7 +383,7 @@ class March {
   Place column_;
 
   State upper_state_{};
-  Conserved<T> below_{}, change_{};  // the flux under the next cell, and the change along z of the last one
+  Conserved<T> below_{}, lower_fluxes_[2]{};  // into the last plane: along z, and along x and y
   PlaneFields last_fields_{};
   T speed_ = 0;
 };
@@ -348,7 +412,10 @@ void launch(const Stage<typename Gas::Number>& stage, Slots slots) {
   constexpr auto kernel = stage_kernel<Gas, Solver, Cube>;
   static const cudaError_t room =
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared<Gas>));
-  exec::check(room, "to reserve shared memory for the gas solver");
+  if (room != cudaSuccess) {
+    throw RunError("this solver needs " + std::to_string(sizeof(Shared<Gas>) / 1024 + 1) +
+                   " KiB of shared memory on the GPU (" + cudaGetErrorString(room) + "); try --precision single or --device cpu");
+  }
   kernel<<<slots.count * stage.tiling.count(), March<Gas, Solver, Cube>::threads, sizeof(Shared<Gas>)>>>(stage,
                                                                                                          slots.list);
   exec::check_launch();

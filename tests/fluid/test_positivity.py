@@ -1,0 +1,78 @@
+"""Flows that would lose their density or pressure."""
+
+import numpy as np
+import pytest
+
+from harness import DEVICE, natal
+from runs import example, run, write_problem
+
+
+def assert_physical(gas):
+    assert all(np.isfinite(values).all() for values in gas.fields.values())
+    assert gas["dens"].min() > 0 and gas["pres"].min() > 0
+
+
+def test_first_order_fluxes_save_a_near_vacuum_and_conserve(tmp_path):
+    result = run(
+        tmp_path,
+        mesh={"cells": [64, 64], "lower": [-1, -1]},
+        fluid={"limiter": "mc"},
+        initial={"density": 1, "pressure": 1e-3, "velocity": ["8 * sign(x)", "5 * sign(y)", 0]},
+        time={"end": 0.05},
+    )
+    assert result.history["repaired_cells"].sum() > 0 and result.history["floored_cells"].sum() == 0
+    result.assert_conserves()
+    assert_physical(result.last())
+
+
+@pytest.mark.parametrize(("precision", "rounding"), [("double", 1e-12), ("single", 1e-5)])
+@pytest.mark.parametrize(("cells", "levels"), [("[64,64]", 2), ("[32,32,32]", 0)])
+def test_a_blast_at_plasma_beta_one_thousandth_runs_to_the_end(tmp_path, cells, levels, precision, rounding):
+    blast = "initial.magnetic_field=[10,10,0]", "initial.pressure=r < 0.1 ? 1000 : 0.1", "time.end=0.008"
+    mesh = f"mesh.cells={cells}", f"refine.levels={levels}"
+    result = run(tmp_path, example("blast"), *blast, *mesh, "fluid.riemann=hlld", "--precision", precision)
+    assert result.history["time"][-1] == 0.008
+    assert result.history["repaired_cells"].sum() > 0
+    assert result.history["max_div_b"].max() < rounding
+    result.assert_conserves(rounding, energy=False)
+    assert result.drift("energy") < 0.01  # what the floors add
+    assert_physical(result.last())
+
+
+def test_the_alfven_limit_holds_and_its_mass_is_reported(tmp_path):
+    result = run(tmp_path, example("orszag_tang"), "mesh.cells=[32,32]", "fluid.alfven_limit=0.9", "time.end=0.3")
+    gas, history = result.last(), result.history
+    assert np.sqrt((gas["magx"] ** 2 + gas["magy"] ** 2) / gas["dens"]).max() < 0.9 * (1 + 1e-12)
+    assert history["added_mass"][-1] > 1e-4
+    assert abs(history["mass"] - history["mass"][0] - history["added_mass"]).max() < 1e-13
+
+
+def test_floors_hold(tmp_path):
+    tube = "initial.density=1", "initial.pressure=0.4", "initial.velocity=[3*sign(x-0.5),0,0]", "time.end=0.1"
+    gas = run(tmp_path, example("sod"), *tube, "fluid.density_floor=0.05", "fluid.pressure_floor=0.02").last()
+    assert gas["dens"].min() == pytest.approx(0.05) and gas["pres"].min() >= 0.02 * (1 - 1e-6)
+
+
+def test_a_step_that_is_too_long_is_retried(tmp_path):
+    """The inflow starts far faster than the step allows for."""
+    result = run(
+        tmp_path,
+        mesh={"cells": [64], "boundary": [["inflow", "outflow"]]},
+        fluid={"sound_speed": 1},
+        initial={"density": 1, "velocity": ["x < 0 ? 300 : 0", 0, 0]},
+        time={"steps": 20},
+    )
+    assert result.history["dt"][1] < 0.4 / 64 / 2
+    assert_physical(result.last())
+
+
+def test_a_run_beyond_repair_names_the_place_level_and_time(tmp_path):
+    path = write_problem(
+        tmp_path / "p.toml",
+        mesh={"cells": [32], "boundary": "inflow"},
+        initial={"density": 1, "pressure": 1, "velocity": ["x > 1 && t > 0.05 ? sqrt(-1) : 0", 0, 0]},
+        time={"end": 1},
+    )
+    message = natal("run", path, "--out", tmp_path / "out", "--device", DEVICE, status=1).stderr
+    assert "at (0.9" in message and "on level 0" in message and "t = 0.0" in message
+    assert "nan" not in (tmp_path / "out" / "history.csv").read_text()

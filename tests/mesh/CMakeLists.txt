@@ -1,0 +1,1 @@
+natal_tests(mesh natal_mesh)
