@@ -4,7 +4,17 @@ import re
 
 from harness import ROOT
 
-LAYERS = ["core", "exec comm", "mesh", "nbody longwave staging", "fluid gravity particles chemistry", "stars rays", "io", "simulation", "view cli"]
+LAYERS = [
+    "core",
+    "exec comm",
+    "mesh",
+    "nbody longwave staging",
+    "fluid gravity particles chemistry",
+    "stars rays",
+    "io",
+    "simulation",
+    "view cli",
+]
 LAYER = {folder: n for n, row in enumerate(LAYERS) for folder in row.split()}
 SOURCES = [path for path in (ROOT / "src").rglob("*") if path.suffix in (".cpp", ".hpp", ".cu", ".cuh")]
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "comm/world.hpp"
 #include "exec/stream.hpp"
@@ -16,6 +17,8 @@ extern "C" [[gnu::weak]] int MPIX_Query_cuda_support();
 
 namespace natal::comm {
 namespace {
+
+constexpr std::size_t worth_overlapping = 4 << 20;  // bytes
 
 std::size_t end_of(const std::vector<Exchange::Part>& parts) {
   return parts.empty() ? 0 : parts.back().offset + parts.back().bytes;
@@ -31,7 +34,7 @@ bool mpi_takes_gpu_memory() {
 struct Exchange::Queues {
   struct Gpu {
     exec::Stream copies{true};
-    exec::Marker packed;
+    exec::Marker packed, copied;
   };
   std::optional<Gpu> gpu;
 #if NATAL_MPI
@@ -76,14 +79,23 @@ void* Exchange::prepare(std::vector<Part> sends, std::vector<Part> receives) {
   return outbox_.data();
 }
 
+bool Exchange::is_idle() const { return sends_.empty() && receives_.empty() && own_send_.bytes == 0; }
+
 void Exchange::start() {
-  exec::copy_within(outbox_.memory(), inbox_.data() + own_receive_.offset, outbox_.data() + own_send_.offset,
-                    own_send_.bytes);
-  if (sends_.empty() && receives_.empty()) return;
+  if (is_idle()) return;
+  std::byte *own_to = inbox_.data() + own_receive_.offset, *own_from = outbox_.data() + own_send_.offset;
+  const bool overlap = device_ == Device::gpu && own_send_.bytes > worth_overlapping;
+  if (!overlap) exec::copy_within(outbox_.memory(), own_to, own_from, std::exchange(own_send_.bytes, 0));
+  if (is_idle()) return;
   if (device_ == Device::cpu) return post(outbox_.data(), inbox_.data());
-  auto& [copies, packed] = *queues_->gpu;
+
+  auto& [copies, packed, copied] = *queues_->gpu;
   packed.place(nullptr);
   packed.hold(copies.handle());
+  if (overlap) {
+    exec::copy_on(copies.handle(), own_to, own_from, own_send_.bytes);
+    copied.place(copies.handle());
+  }
   if (!staged_) return;
   for (const Part& part : sends_) {
     exec::copy_on(copies.handle(), host_outbox_.data() + part.offset, outbox_.data() + part.offset, part.bytes);
@@ -91,6 +103,7 @@ void Exchange::start() {
 }
 
 void* Exchange::finish() {
+  if (own_send_.bytes > 0) queues_->gpu->copied.hold(nullptr);
   if (sends_.empty() && receives_.empty()) return inbox_.data();
   if (device_ == Device::gpu) {
     queues_->gpu->copies.wait();

@@ -36,6 +36,7 @@ class Exchange {
  private:
   struct Queues;
   bool is_copy(const Part& part) const;
+  bool is_idle() const;
   void post(const std::byte* from, std::byte* to);
   void wait();
 

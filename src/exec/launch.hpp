@@ -119,7 +119,8 @@ void reduce_groups([[maybe_unused]] Device device, int groups, int items, T* res
 #pragma omp parallel for if (std::int64_t{groups} * items > items_worth_threads)
   for (int group = 0; group < groups; ++group) {
     T total{};
-    for (int item = 0; item < items; ++item) total = total + body(group, item);
+    const Body own = body;  // so that the compiler knows it stays the same
+    for (int item = 0; item < items; ++item) total = total + own(group, item);
     results[group] = total;
   }
 }

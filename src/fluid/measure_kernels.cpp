@@ -17,6 +17,28 @@ struct BlockTotals {
   }
 };
 
+/// Not a lambda, because nvcc calls those through a pointer on the CPU, and this runs after every root step.
+template <class T>
+struct CellTotals {
+  FluidView<T> fluid;
+
+  NATAL_INLINE BlockTotals operator()(int slot, int cell) const {
+    const Place place = fluid.field.layout.faces ? fluid.place(slot, cell) : Place{slot, {cell, 0, 0}};
+    const Conserved<double> u = fluid.conserved(place);
+    const double kinetic = 0.5 * ratio(dot(u.momentum, u.momentum), u.density), magnetic = 0.5 * dot(u.field, u.field);
+    double divergence = 0;
+    NATAL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (fluid.field.layout.faces)
+        divergence += fluid.aspect[axis] * (fluid.face(axis, place, true) - fluid.face(axis, place, false));
+    }
+    const double energy = fluid.ideal ? u.energy : kinetic + magnetic;
+    return {{u.density, u.momentum.x, u.momentum.y, u.momentum.z, energy, kinetic, magnetic},
+            magnitude(divergence),
+            2 * magnetic};
+  }
+};
+
 template <class T>
 Totals measure_totals(const FluidState<T>& state) {
   const Mesh& mesh = state.mesh;
@@ -24,24 +46,8 @@ Totals measure_totals(const FluidState<T>& state) {
   for (int level = 0; level < mesh.levels(); ++level) blocks += mesh[level].blocks;
   BlockTotals* room = state.template room_for<BlockTotals>(blocks);
   for (int level = 0, done = 0; level < mesh.levels(); done += mesh[level++].blocks) {
-    const FluidView<T> fluid = state.view(level);
-    exec::reduce_groups(
-        state.device(), mesh[level].blocks, state.block_cells(), room + done, NATAL_LAMBDA(int slot, int cell) {
-          const Place place = fluid.place(slot, cell);
-          const Conserved<double> u = fluid.conserved(place);
-          const double kinetic = 0.5 * ratio(dot(u.momentum, u.momentum), u.density),
-                       magnetic = 0.5 * dot(u.field, u.field);
-          double divergence = 0;
-          NATAL_UNROLL
-          for (int axis = 0; axis < 3; ++axis) {
-            if (fluid.field.layout.faces)
-              divergence += fluid.aspect[axis] * (fluid.face(axis, place, true) - fluid.face(axis, place, false));
-          }
-          return BlockTotals{{u.density, u.momentum.x, u.momentum.y, u.momentum.z,
-                              fluid.ideal ? u.energy : kinetic + magnetic, kinetic, magnetic},
-                             magnitude(divergence),
-                             2 * magnetic};
-        });
+    exec::reduce_groups(state.device(), mesh[level].blocks, state.block_cells(), room + done,
+                        CellTotals<T>{state.view(level)});
   }
 
   const BlockTotals* block = state.wait_for(room, blocks).data();

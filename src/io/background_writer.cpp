@@ -32,7 +32,7 @@ void write_slices(const std::filesystem::path& path, const std::vector<Slice>& s
   if (error == 0 && durable && fdatasync(file) != 0) error = errno;
   if (file >= 0 && close(file) != 0 && error == 0) error = errno;
   if (error == 0) return;
-  unlink(path.c_str());  // of no use now, and perhaps filling the disk
+  if (comm::size() == 1) unlink(path.c_str());  // it may be filling the disk; but other ranks may still want it
   throw RunError(path.string() + ": cannot write: " + std::strerror(error));
 }
 

@@ -27,7 +27,7 @@ void write_blocks(hdf5::File& file, const Tree& tree, std::size_t count) {
       levels.push_back(level + 1);
       types.push_back(child < 0 ? 1 : 2);
       for (int side = 0; side < 2 * geometry.dimensions; ++side) {
-        const int other = tier.neighbours[block][direction_of((side % 2 * 2 - 1) * unit(side / 2))];
+        const int other = tier.neighbours[block][direction_of_side(side)];
         links.push_back(other < 0 ? -1 : start + other);
       }
       links.push_back(level == 0 ? -1 : below + tree.site(level, block).parent);

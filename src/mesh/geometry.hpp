@@ -21,6 +21,10 @@ NATAL_INLINE constexpr Int3 offset_of(int direction) {
 /// 1 across a face, 2 across an edge, 3 across a corner.
 NATAL_INLINE constexpr int order_of(Int3 offset) { return dot(offset, offset); }
 
+/// A block's sides are numbered 2 axis + upper.
+inline constexpr int sides = 6;
+NATAL_INLINE constexpr int direction_of_side(int side) { return direction_of((side % 2 * 2 - 1) * unit(side / 2)); }
+
 /// The domain and its root grid. A missing axis has one cell, from 0 to 1.
 struct Geometry {
   int dimensions = 3;

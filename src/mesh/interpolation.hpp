@@ -47,8 +47,19 @@ NATAL_INLINE void map_box(const Piece& piece, const Sink<T>& from, Int3 scale, c
   for_each_point(piece.size, team, [&](Int3 at) {
     const T* __restrict__ source = from.data + from.layout.cell(0, from.origin + scale * at);
     T* __restrict__ target = to.data + to.layout.cell(0, to.origin + at);
-    for (int n = 0; n < variables; ++n)
-      target[n * to_step] = value(source + n * from_step, from.layout.size, Int3{0, 0, 0});
+    // Several loads are under way before the first store.
+    constexpr int batch = 5;
+    for (int first = 0; first < variables; first += batch) {
+      T values[batch] = {};
+      NATAL_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        if (first + n < variables) values[n] = value(source + (first + n) * from_step, from.layout.size, Int3{0, 0, 0});
+      }
+      NATAL_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        if (first + n < variables) target[(first + n) * to_step] = values[n];
+      }
+    }
   });
   if (!to.layout.faces) return;
   NATAL_UNROLL

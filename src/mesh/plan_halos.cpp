@@ -114,8 +114,9 @@ class HaloPlanner {
       plan_.transfer.add(piece, below.owner(site.parent), rank, geometry_.active());
     } else if (rank == mesh_.rank) {
       const Int3 outward = boundaries_crossed(block, offset);
+      const Int3 wrapped = tier_.coordinates[block] + offset - (ends_crossed(block, offset) - outward) * blocks_;
       plan_.boundary.push_back({slot_of(block, direction_of(offset - outward)), piece.target, piece.to, piece.size,
-                                outward, (tier_.coordinates[block] + offset) * geometry_.block});
+                                outward, wrapped * geometry_.block});
     }
   }
 

@@ -115,7 +115,7 @@ MovePlan plan_move(const Distribution& mesh, int level, const std::vector<int>& 
       continue;
     }
     for (int side = 0; mesh.faces && side < 2 * geometry.dimensions; ++side) {
-      const int other = mesh.tree[level].neighbours[block][direction_of((side % 2 * 2 - 1) * unit(side / 2))];
+      const int other = mesh.tree[level].neighbours[block][direction_of_side(side)];
       if (other < 0 || former[other] < 0) continue;
       const Piece faces = keep_side(piece, side / 2, side % 2 != 0, geometry.block, old.slot(former[other]));
       plan.transfer.add(faces, old.owner(former[other]), rank, geometry.active());

@@ -6,8 +6,6 @@
 
 namespace natal {
 
-inline constexpr int sides = 6;
-
 /// A level's records, as a kernel sees them. A record holds one plane for each variable's flux and, with face
 /// fields, two for the edge fields along the side. An edge between two sides is kept in the side of the lower axis.
 template <class T>

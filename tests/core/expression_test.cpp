@@ -11,7 +11,8 @@
 namespace natal {
 namespace {
 
-double value_of(const std::string& text, const Scope& scope = {.constants = {}, .place_and_time = true, .variables = {}}) {
+double value_of(const std::string& text,
+                const Scope& scope = {.constants = {}, .place_and_time = true, .variables = {}}) {
   return Expression(text, scope)({3, 4, 12, 0.5});
 }
 
@@ -27,7 +28,8 @@ std::string error_of(const std::string& text, const Scope& scope = {}) {
 /// The value of `text` where the field f is f[0] in the cell and f[1] to f[6] around it.
 double on_stencil(const std::string& text, const std::array<double, 7>& f) {
   const Expression expression(text, {{}, true, true, {"f"}});
-  return Program{expression.code().data(), int(expression.code().size())}([&](int, int neighbour) { return f[neighbour]; });
+  return Program{expression.code().data(),
+                 int(expression.code().size())}([&](int, int neighbour) { return f[neighbour]; });
 }
 
 }  // namespace

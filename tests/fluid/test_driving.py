@@ -12,7 +12,9 @@ def mach(history):
     return np.sqrt(2 * history["kinetic_energy"] / history["mass"])
 
 
-@pytest.mark.parametrize(("asked", "precision", "rounding"), [(10, "double", 1e-12), (20, "double", 1e-12), (20, "single", 1e-5)])
+@pytest.mark.parametrize(
+    ("asked", "precision", "rounding"), [(10, "double", 1e-12), (20, "double", 1e-12), (20, "single", 1e-5)]
+)
 def test_turbulence_holds_its_mach_number_without_net_momentum(tmp_path, asked, precision, rounding):
     turnover = 0.5 / asked
     overrides = f"driving.mach={asked}", f"time.end={4 * turnover}", "--precision", precision

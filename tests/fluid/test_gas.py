@@ -6,8 +6,7 @@ import pytest
 from exact import riemann_density
 from runs import example, run
 
-# Toro (2009), table 4.1: left, right, time. The bound on the mean density error, relative to the mean density, allows
-# for a contact spread over about six cells.
+# Toro (2009), table 4.1: left, right, time. The last number bounds the mean density error over the mean density.
 TORO = {
     1: ((1, 0, 1), (0.125, 0, 0.1), 0.25, 0.006),
     2: ((1, -2, 0.4), (1, 2, 0.4), 0.15, 0.02),
@@ -97,7 +96,9 @@ def test_a_sound_wave_converges_at_second_order(tmp_path, sections):
 def test_the_sedov_shock_follows_the_similarity_solution(tmp_path, cells, levels):
     """One octant, between mirrors."""
     octant = f"mesh.cells=[{cells},{cells},{cells}]", "mesh.lower=[0,0,0]", "mesh.boundary=reflecting"
-    result = run(tmp_path, example("sedov"), *octant, f"refine.levels={levels}", "constants.width=0.03", "time.end=0.08")
+    result = run(
+        tmp_path, example("sedov"), *octant, f"refine.levels={levels}", "constants.width=0.03", "time.end=0.08"
+    )
     gas = result.last()
     assert gas.level.max() == levels
     assert result.drift("energy") < 1e-12
@@ -105,7 +106,9 @@ def test_the_sedov_shock_follows_the_similarity_solution(tmp_path, cells, levels
     # The front is where the shell's mean density has fallen half way to the ambient one.
     shell = (gas.r / 0.004).astype(int)
     weights = np.bincount(shell, gas.volume)
-    radius, density = (np.bincount(shell, gas.volume * v)[weights > 0] / weights[weights > 0] for v in (gas.r, gas["dens"]))
+    radius, density = (
+        np.bincount(shell, gas.volume * v)[weights > 0] / weights[weights > 0] for v in (gas.r, gas["dens"])
+    )
     outside = slice(density.argmax(), density.argmax() + 8)
     front = np.interp(-(density.max() + 1) / 2, -density[outside], radius[outside])
     assert front == pytest.approx(1.15167 * (8 * result.history["energy"][0] * 0.08**2) ** 0.2, rel=0.02)
@@ -114,7 +117,11 @@ def test_the_sedov_shock_follows_the_similarity_solution(tmp_path, cells, levels
 @pytest.mark.parametrize("cells", [[97], [100, 97], [100, 6, 10], [48, 20, 36], [7, 19, 23], [2, 3, 2]])
 def test_the_result_does_not_depend_on_the_blocks(tmp_path, cells):
     """Any root size, cut into blocks or left whole."""
-    initial = {"density": "1 + 0.5 * sin(6 * x + 5 * y - 4 * z)", "pressure": "r < 0.6 ? 3 : 1", "velocity": [1, -1, 0.5]}
+    initial = {
+        "density": "1 + 0.5 * sin(6 * x + 5 * y - 4 * z)",
+        "pressure": "r < 0.6 ? 3 : 1",
+        "velocity": [1, -1, 0.5],
+    }
     for field in ({}, {"vector_potential": ["sin(2*pi*z) / 9", "cos(2*pi*x) / 9", "sin(2*pi*y) / 9"]}):
         cut, whole = (
             run(tmp_path, mesh={"cells": cells, **block}, initial=initial | field, time={"steps": 6})
@@ -165,7 +172,13 @@ def test_scalars_are_conserved_bounded_and_consistent_across_levels(tmp_path):
         mesh={"cells": [32, 32], "block": [8, 8], "lower": [-1, -1]},
         refine={"levels": 2, "when": "gradient(density) > 0.1"},
         fluid={"scalars": ["dye", "even"]},
-        initial={"density": "r < 0.3 ? 5 : 1", "pressure": "r < 0.2 ? 4 : 1", "velocity": [2, 1, 0], "dye": "x > 0", "even": 0.3},
+        initial={
+            "density": "r < 0.3 ? 5 : 1",
+            "pressure": "r < 0.2 ? 4 : 1",
+            "velocity": [2, 1, 0],
+            "dye": "x > 0",
+            "even": 0.3,
+        },
         time={"end": 0.2},
     )
     start, end = result.first(), result.last()
@@ -179,7 +192,11 @@ def test_single_precision_works_in_cgs(tmp_path):
         "mesh": {"cells": [32, 32], "lower": ["-pc", "-pc"], "upper": ["pc", "pc"]},
         "refine": {"levels": 1, "when": "gradient(temperature) > 0.3"},
         "fluid": {"mean_molecular_weight": 2.3},
-        "initial": {"density": "1e-3 * mH", "temperature": "r < 0.2 * pc ? 1e4 : 100", "magnetic_field": ["1e-8 * gauss", 0, 0]},
+        "initial": {
+            "density": "1e-3 * mH",
+            "temperature": "r < 0.2 * pc ? 1e4 : 100",
+            "magnetic_field": ["1e-8 * gauss", 0, 0],
+        },
         "time": {"end": "0.2 * Myr"},
     }
     double, single = (run(tmp_path, **problem, run={"precision": name}) for name in ("double", "single"))
@@ -188,6 +205,8 @@ def test_single_precision_works_in_cgs(tmp_path):
 
 
 def test_frozen_gas_stays_as_it_is(tmp_path):
-    result = run(tmp_path, example("sod"), "fluid.frozen=true", "output.every=0.02", "refine.levels=1", "refine.when=x<0.6")
+    result = run(
+        tmp_path, example("sod"), "fluid.frozen=true", "output.every=0.02", "refine.levels=1", "refine.when=x<0.6"
+    )
     assert result.last().time == 0.2
     assert np.array_equal(result.first()["dens"], result.last()["dens"])

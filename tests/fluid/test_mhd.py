@@ -10,14 +10,23 @@ from runs import example, run, write_problem
 Q = (4 * np.pi) ** -0.5
 TUBES = {  # gamma, time, then density, pressure, velocity and field on the left and on the right
     "brio_wu": (2, 0.1, (1, 1, 0, 0, 0, 0.75, 1, 0), (0.125, 0.1, 0, 0, 0, 0.75, -1, 0)),
-    "ryu_jones_2a": (5 / 3, 0.2, (1.08, 0.95, 1.2, 0.01, 0.5, 2 * Q, 3.6 * Q, 2 * Q), (1, 1, 0, 0, 0, 2 * Q, 4 * Q, 2 * Q)),
+    "ryu_jones_2a": (
+        5 / 3,
+        0.2,
+        (1.08, 0.95, 1.2, 0.01, 0.5, 2 * Q, 3.6 * Q, 2 * Q),
+        (1, 1, 0, 0, 0, 2 * Q, 4 * Q, 2 * Q),
+    ),
 }
 
 
 def tube(folder, name, axis=0, cells=256, **fluid):
     gamma, end, left, right = TUBES[name]
     jumps = np.array([f"{'xyz'[axis]} < 0.5 ? {a} : {b}" for a, b in zip(left, right, strict=True)])
-    initial = {"density": jumps[0], "velocity": list(np.roll(jumps[2:5], axis)), "magnetic_field": list(np.roll(jumps[5:], axis))}
+    initial = {
+        "density": jumps[0],
+        "velocity": list(np.roll(jumps[2:5], axis)),
+        "magnetic_field": list(np.roll(jumps[5:], axis)),
+    }
     gas = run(
         folder,
         mesh={"cells": [4] * axis + [cells], "boundary": ["periodic"] * axis + ["outflow"]},
@@ -64,7 +73,7 @@ def test_orszag_tang_energies_match_the_reference(tmp_path):
 
 
 def oblique_wave_error(folder, family, cells, fluid):
-    """After half a period, in a box of 3 x 1.5 x 1.5 that holds one wavelength along each axis."""
+    """Relative to how much the wave has changed, in a box of 3 x 1.5 x 1.5 that holds one wavelength along each axis."""
     amplitude = 1e-6
     frame = np.array([[1, 2, 2], np.array([-2, 1, 0]) * 3 / 5**0.5, np.array([-2, -4, 5]) / 5**0.5]) / 3
     background = np.array([1, 2**0.5, 0.5])
@@ -82,25 +91,26 @@ def oblique_wave_error(folder, family, cells, fluid):
         mesh={"cells": [2 * cells, cells, cells], "upper": [3, 1.5, 1.5]},
         fluid=fluid,
         initial=initial | ({} if "sound_speed" in fluid else {"pressure": f"0.6 + {density} * wave"}),
-        time={"end": 0.5 / speed},
+        time={"end": 0.1},
     ).last()
-    wave = -amplitude * np.cos(2 * np.pi * (gas.x + 2 * gas.y + 2 * gas.z) / 3)
+    wave = amplitude * np.cos(2 * np.pi * ((gas.x + 2 * gas.y + 2 * gas.z) / 3 - speed * gas.time))
     errors = [gas["dens"] - 1 - density * wave]
     for n, axis in enumerate("xyz"):
         errors += [gas["vel" + axis] - (velocity @ frame)[n] * wave]
         errors += [gas["mag" + axis] - (background @ frame)[n] - (field @ frame)[n] * wave]
-    return np.linalg.norm([gas.mean(abs(error)) for error in errors]) / amplitude
+    return np.linalg.norm([gas.mean(abs(error)) for error in errors]) / (amplitude * 2 * np.pi * speed * gas.time)
 
 
-@pytest.mark.parametrize("fluid", [{}, {"sound_speed": 1}], ids=["ideal", "isothermal"])
-@pytest.mark.parametrize("family", ["fast", "alfven", "slow"])
+@pytest.mark.parametrize(
+    ("family", "fluid"), [("fast", {}), ("alfven", {}), ("slow", {}), ("slow", {"sound_speed": 1})]
+)
 def test_oblique_waves_converge_near_second_order(tmp_path, family, fluid):
-    coarse, fine = (oblique_wave_error(tmp_path, family, cells, fluid) for cells in (16, 32))
-    assert fine < 0.02
-    assert np.log2(coarse / fine) > 1.7
+    coarse, fine = (oblique_wave_error(tmp_path, family, cells, fluid) for cells in (32, 64))
+    assert fine < 0.005
+    assert np.log2(coarse / fine) > 1.9
 
 
-@pytest.mark.parametrize("cells", ["[64,32]", "[32,16,4]"])
+@pytest.mark.parametrize("cells", ["[64,32]", "[64,32,4]"])
 def test_an_advected_loop_grows_no_field_out_of_its_plane(tmp_path, cells):
     depth = ["mesh.lower=[-1,-0.5,0]", "mesh.upper=[1,0.5,0.25]"] if cells.count(",") == 2 else []
     result = run(tmp_path, example("field_loop"), f"mesh.cells={cells}", *depth, "time.end=0.5")

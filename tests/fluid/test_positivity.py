@@ -17,7 +17,7 @@ def test_first_order_fluxes_save_a_near_vacuum_and_conserve(tmp_path):
         tmp_path,
         mesh={"cells": [64, 64], "lower": [-1, -1]},
         fluid={"limiter": "mc"},
-        initial={"density": 1, "pressure": 1e-3, "velocity": ["8 * sign(x)", "5 * sign(y)", 0]},
+        initial={"density": 1, "pressure": 1e-3, "velocity": ["8 * sin(pi * x)", "5 * sin(pi * y)", "9 * sign(x)"]},
         time={"end": 0.05},
     )
     assert result.history["repaired_cells"].sum() > 0 and result.history["floored_cells"].sum() == 0

@@ -31,13 +31,21 @@ end = 0.01
         ("[fluid]", "[fluids]", 'p.toml:4: unknown section [fluids]; did you mean "fluid"?'),
         ("gamma = 1.4", "cfl = 0.2", 'p.toml:5: unknown key "cfl" in [fluid]; it belongs in [time]'),
         ("[mesh]\n", "", 'p.toml:1: unknown key "cells" above the first section; it belongs in [mesh]'),
-        ("gamma = 1.4", 'limiter = "vanleer"', 'p.toml:5: fluid.limiter has the unknown value "vanleer"; did you mean "van_leer"?'),
+        (
+            "gamma = 1.4",
+            'limiter = "vanleer"',
+            'p.toml:5: fluid.limiter has the unknown value "vanleer"; did you mean "van_leer"?',
+        ),
         ("gamma = 1.4", "limiter = mc", "p.toml:5: not valid TOML"),
         ("gamma = 1.4", 'riemann = "hlld"', 'p.toml:5: fluid.riemann must be "hll" or "hllc"'),
         ("gamma = 1.4", "gamma = 1", "p.toml:5: fluid.gamma must be above 1"),
         ("gamma = 1.4", "gamma = nan", "p.toml:5: fluid.gamma must be finite"),
         ("gamma = 1.4", 'gamma = "1 + x"', 'p.toml:5: fluid.gamma has a fault: one number is needed, but "x" varies'),
-        ("gamma = 1.4", "gamma = 1.4\nsound_speed = 1", "p.toml:6: fluid.sound_speed and fluid.gamma exclude each other"),
+        (
+            "gamma = 1.4",
+            "gamma = 1.4\nsound_speed = 1",
+            "p.toml:6: fluid.sound_speed and fluid.gamma exclude each other",
+        ),
         ("gamma = 1.4", "sound_speed = 1", "p.toml:9: initial.pressure has no meaning for isothermal gas"),
         ("gamma = 1.4", 'scalars = ["density"]', 'p.toml:5: fluid.scalars has "density", a name that is in use'),
         ("gamma = 1.4", 'scalars = ["a/b"]', 'p.toml:5: fluid.scalars has "a/b", but a name is'),
@@ -48,21 +56,41 @@ end = 0.01
         ("[16, 16]", "[16, 1]", "p.toml:2: mesh.cells has an axis of one cell"),
         ("[16, 16]", "[16, 16]\nlower = [0]", "p.toml:3: mesh.lower has 1 entries, but mesh.cells has 2"),
         ("[16, 16]", "[16, 16]\nupper = [1, 0]", "p.toml:3: mesh.upper must be above mesh.lower, but is not along y"),
-        ("[16, 16]", '[16]\nboundary = [["periodic", "outflow"]]', "p.toml:3: mesh.boundary is periodic at only one end of x"),
-        ("[16, 16]", '[97]\n[refine]\nlevels = 1\nwhen = "x > 0"', "p.toml:2: mesh.cells has 97, but refinement needs an even"),
+        (
+            "[16, 16]",
+            '[16]\nboundary = [["periodic", "outflow"]]',
+            "p.toml:3: mesh.boundary is periodic at only one end of x",
+        ),
+        (
+            "[16, 16]",
+            '[97]\n[refine]\nlevels = 1\nwhen = "x > 0"',
+            "p.toml:2: mesh.cells has 97, but refinement needs an even",
+        ),
         ("[16, 16]", "[16]\n[refine]\nlevels = 1", "p.toml:3: refine.when is required"),
         ("[16, 16]", '[16]\n[refine]\nlevels = 1\nwhen = "gradient(densty) > 1"', 'did you mean "density"?'),
         ("[16, 16]", "[8192, 8192, 8192]", "p.toml:2: mesh.cells needs 66 TB of"),
         ("density = 1\n", "", "p.toml:7: initial.density is required"),
-        ("density = 1", 'density = "x - 0.5"', "p.toml:8: initial.density must be positive and finite, but it is -0.46875 at (0.03125, 0.03125, 0)"),
+        (
+            "density = 1",
+            'density = "x - 0.5"',
+            "p.toml:8: initial.density must be positive and finite, but it is -0.46875 at (0.03125, 0.03125, 0)",
+        ),
         ("1 + x", "1 + (x", 'p.toml:9: initial.pressure has a fault: expected ")" at the end of "1 + (x"'),
         ("1 + x", "log(-x)", "p.toml:9: initial.pressure must be positive and finite"),
         ("density = 1", "density = 1\nvelocity = [1, 0]", "p.toml:9: initial.velocity must be a list of 3 entries"),
         ("[mesh]", '[constants]\na = "b"\nb = "2 * a"\n[mesh]', '"b" is defined by itself'),
         ("end = 0.01", "end = -1", "p.toml:12: time.end must be positive or zero"),
         ("end = 0.01", "", "p.toml:11: time.end is required"),
-        ("end = 0.01", "end = 1\n[driving]\nmach = 1\nwavenumbers = [1.1, 1.2]", "p.toml:15: driving.wavenumbers holds no mode"),
-        ("end = 0.01", 'end = 1\n[gravity]\nacceleration = ["1 / 0", 0, 0]', "p.toml:14: gravity.acceleration must be finite"),
+        (
+            "end = 0.01",
+            "end = 1\n[driving]\nmach = 1\nwavenumbers = [1.1, 1.2]",
+            "p.toml:15: driving.wavenumbers holds no mode",
+        ),
+        (
+            "end = 0.01",
+            'end = 1\n[gravity]\nacceleration = ["1 / 0", 0, 0]',
+            "p.toml:14: gravity.acceleration must be finite",
+        ),
     ],
 )
 def test_bad_input_is_named_before_anything_is_written(tmp_path, old, new, expected):
@@ -93,7 +121,12 @@ def test_check_prints_the_problem_with_its_defaults_and_overrides(tmp_path):
     overrides = "mesh.cells=[32,32]", "mesh.boundary=[outflow,[reflecting,inflow]]", "fluid.limiter=mc", "time.end=1d-2"
     printed = natal("check", example("blast"), *overrides, "--precision", "single").stdout
     problem = tomllib.loads(printed)
-    assert problem["mesh"] == {"cells": [32, 32], "lower": [-0.5, -0.5], "upper": [0.5, 0.5], "boundary": ["outflow", ["reflecting", "inflow"]]}
+    assert problem["mesh"] == {
+        "cells": [32, 32],
+        "lower": [-0.5, -0.5],
+        "upper": [0.5, 0.5],
+        "boundary": ["outflow", ["reflecting", "inflow"]],
+    }
     assert (problem["fluid"]["gamma"], problem["fluid"]["limiter"], problem["time"]["cfl"]) == (5 / 3, "mc", 0.4)
     assert problem["run"]["precision"] == "single"
     assert "61 bytes a cell" in printed

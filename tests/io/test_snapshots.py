@@ -15,7 +15,12 @@ yt = pytest.importorskip("yt")
 def test_yt_and_export_find_the_mass_of_the_history(tmp_path, cells):
     result = run(
         tmp_path,
-        mesh={"cells": cells, "lower": [-1, 0, 2][: len(cells)], "upper": [2, 0.5, 4][: len(cells)], "block": [4] * len(cells)},
+        mesh={
+            "cells": cells,
+            "lower": [-1, 0, 2][: len(cells)],
+            "upper": [2, 0.5, 4][: len(cells)],
+            "block": [4] * len(cells),
+        },
         refine={"levels": 2, "when": "hypot(x - 0.1, y) < dx && z < 2.1"},
         fluid={"scalars": ["ejecta"]},
         initial={"density": "2 + sin(x + y + z)", "pressure": 1, "magnetic_field": [1, 0, 0], "ejecta": 0.25},

@@ -30,7 +30,9 @@ void expect_neighbours_and_nesting(const Tree& tree, int level) {
     for (const int direction : directions_up_to(3, geometry)) {
       const Int3 at = tree[level].coordinates[block] + offset_of(direction);
       const auto found = index.find({(at.x + blocks.x) % blocks.x, at.y, (at.z + blocks.z) % blocks.z});
-      const int expected = at.y < 0 || at.y >= blocks.y ? Tier::outside : found == index.end() ? Tier::coarser : found->second;
+      const int expected = at.y < 0 || at.y >= blocks.y ? Tier::outside
+                           : found == index.end()       ? Tier::coarser
+                                                        : found->second;
       ASSERT_EQ(tree[level].neighbours[block][direction], expected);
       ASSERT_TRUE(tree.is_leaf(level, block) || expected != Tier::coarser);
     }
@@ -48,7 +50,8 @@ void wander(int dimensions, const Check& check) {
     std::vector<Wishes> wishes(std::min(tree.levels(), 4));
     for (int level = 0; level < int(wishes.size()); ++level) {
       wishes[level].resize(tree[level].size());
-      if (round % 20 < 12) wishes[level][random() % wishes[level].size()] = 1U << no_direction | 1U << random() % directions;
+      if (round % 20 < 12)
+        wishes[level][random() % wishes[level].size()] = 1U << no_direction | 1U << random() % directions;
     }
     const int base = round % 2 == 0 ? 0 : int(random() % wishes.size());
     const Adaptation next = adapt(tree, base, wishes, idle);
@@ -78,7 +81,7 @@ TEST(Tree, StaysProperlyNestedThroughRandomRegrids) {
 }
 
 TEST(Plans, EachRankSendsOneMessageOfTheSizeThatItsPeerExpects) {
-  constexpr int ranks = 5;
+  static constexpr int ranks = 5;
   wander(3, [](const Tree&, int, const Adaptation& next) {
     std::vector<Partition> partitions;
     partitions.reserve(next.tree.levels());
@@ -86,7 +89,8 @@ TEST(Plans, EachRankSendsOneMessageOfTheSizeThatItsPeerExpects) {
     std::map<std::pair<int, int>, std::pair<std::int64_t, std::int64_t>> sent, expected;
     for (int rank = 0; rank < ranks; ++rank) {
       const TransferPlan plan = plan_halos({next.tree, partitions, rank, true}, next.tree.levels() - 1).transfer;
-      for (const auto& m : plan.sends) EXPECT_TRUE(sent.insert({{rank, m.peer}, {m.length.cells, m.length.faces}}).second);
+      for (const auto& m : plan.sends)
+        EXPECT_TRUE(sent.insert({{rank, m.peer}, {m.length.cells, m.length.faces}}).second);
       for (const auto& m : plan.receives) expected[{m.peer, rank}] = {m.length.cells, m.length.faces};
     }
     EXPECT_EQ(sent, expected);
@@ -103,7 +107,8 @@ TEST(Partition, MovesBlocksOnlyWhenThatPays) {
 }
 
 TEST(Geometry, ChoosesSixteenOrANearDivisorOrTheWholeAxis) {
-  const std::map<int, int> edges{{256, 16}, {48, 16}, {100, 20}, {20, 20}, {36, 18}, {97, 97}, {194, 194}, {4, 4}, {45, 15}};
+  const std::map<int, int> edges{{256, 16}, {48, 16},   {100, 20}, {20, 20}, {36, 18},
+                                 {97, 97},  {194, 194}, {4, 4},    {45, 15}};
   for (const auto& [cells, edge] : edges) EXPECT_EQ(choose_block_edge(cells, 3), edge) << cells;
 }
 

@@ -21,8 +21,13 @@ GAS = {
 }
 # Cold enough to need first-order fluxes and floors.
 MHD = GAS | {
+    "refine": {"levels": 2, "when": GAS["refine"]["when"].replace("4 * t", "20 * t")},
     "initial": GAS["initial"]
-    | {"pressure": "r < 0.6 ? 20 : 0.002", "magnetic_field": [2, 0, 1], "vector_potential": [0, 0, "sin(2*pi*x) * sin(pi*y) / 4"]}
+    | {
+        "pressure": "r < 0.6 ? 20 : 0.002",
+        "magnetic_field": [2, 0, 1],
+        "vector_potential": [0, 0, "sin(2*pi*x) * sin(pi*y) / 4"],
+    },
 }
 DRIVEN = {
     "mesh": {"cells": [32, 32], "block": [8, 8]},
@@ -114,7 +119,17 @@ def test_an_error_on_one_rank_ends_all_with_one_message(tmp_path, override, stat
 def test_a_failure_that_only_one_rank_sees_ends_all(tmp_path):
     """The last rank cannot write its slices, because the launcher gives it a limit on the size of files."""
     wrapper = 'if [ "$OMPI_COMM_WORLD_RANK" = 2 ]; then trap "" XFSZ; ulimit -f 8192; fi; exec "$@"'
-    command = [NATAL, "run", example("blast"), "mesh.cells=[64,64,64]", "refine.levels=0", "--out", tmp_path, "--device", DEVICE]
+    command = [
+        NATAL,
+        "run",
+        example("blast"),
+        "mesh.cells=[64,64,64]",
+        "refine.levels=0",
+        "--out",
+        tmp_path,
+        "--device",
+        DEVICE,
+    ]
     launch = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3", "bash", "-c", wrapper, "-"]
     done = subprocess.run([*launch, *command], capture_output=True, text=True, timeout=120)
     assert done.returncode == 1
@@ -125,7 +140,9 @@ def test_a_failure_that_only_one_rank_sees_ends_all(tmp_path):
 def test_a_signal_leaves_a_checkpoint_that_continues_to_the_same_bits(tmp_path):
     problem = write_problem(tmp_path / "p.toml", **DRIVEN | {"time": {"end": 1e3}, "output": {}})
     folder = tmp_path / "run"
-    with subprocess.Popen([NATAL, "run", problem, "--out", folder, "--device", DEVICE], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [NATAL, "run", problem, "--out", folder, "--device", DEVICE], stderr=subprocess.PIPE, text=True
+    ) as process:
         while process.poll() is None and not list(folder.glob("*.h5")):
             time.sleep(0.01)
         busy = natal("run", problem, "--out", folder, "--overwrite", status=2).stderr

@@ -101,8 +101,8 @@ NATAL_INLINE Vec3<Real> finish_faces(const Stage<T>& stage, const Layout& layout
       const Real along_a = edge(b, side + unit(a) * layout.active) - edge(b, side);
       const Real along_b = edge(a, side + unit(b) * layout.active) - edge(a, side);
       const Real curl = fused(Real(stage.aspect[a]), along_a, -(stage.aspect[b] * along_b));
-      faces[axis][upper] =
-          advanced(stage, stage.start, index, fused(Real(-stage.courant.x), curl, load<Real>(stage.input.data + index)));
+      faces[axis][upper] = advanced(stage, stage.start, index,
+                                    fused(Real(-stage.courant.x), curl, load<Real>(stage.input.data + index)));
     }
     centre[axis] = Real(0.5) * (faces[axis][0] + faces[axis][1]);
   }
@@ -125,7 +125,8 @@ struct CellSource {
   int stride;
 
   NATAL_INLINE static CellSource in_pools(const Stage<T>& stage, const Layout& layout, Place cell) {
-    return {stage.input.data, stage.start, std::size_t(cell.slot) * layout.values() + layout.cell(0, cell.at), layout.cells()};
+    return {stage.input.data, stage.start, std::size_t(cell.slot) * layout.values() + layout.cell(0, cell.at),
+            layout.cells()};
   }
   NATAL_INLINE std::size_t index(int variable) const { return first + variable * stride; }
 };

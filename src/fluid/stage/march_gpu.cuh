@@ -9,13 +9,14 @@
 //   A  convert plane k + 1; solve the z face under plane k; finish plane k - 1; reconstruct plane k along x and y
 //   B  solve the x and y faces of plane k
 //
-// With a magnetic field, A also finds the edge fields of plane k - 1, and B then finishes plane k - 2.
+// With a magnetic field, A also finds the edge fields of plane k - 1, and B first finishes plane k - 2.
 //
 // Shared memory holds three planes of cells, and a plane of face states, which turn into fluxes in place. What phase A
 // needs from global memory was asked for a turn earlier by asynchronous copies, so it costs neither registers nor
 // waiting. The double-precision unit and instruction issue bound the kernel.
 //
-// Every face of an axis is solved by the same instructions, so two blocks agree on a shared face to the bit.
+// With a field, every face of an axis is solved by the same instructions, so that two blocks agree to the bit on a
+// face that they share.
 
 #include <cuda_pipeline_primitives.h>
 
@@ -33,8 +34,8 @@ struct Shared {
 
   static constexpr int face_members = Gas::magnetised ? state_size - 1 : Gas::variables;  // without the normal field
 
-  T cells[3][members][Tiling::padded_plane];            // by plane, in turn: conserved on arrival, then primitive
-  T faces[2][face_members][inner];                      // by axis: a cell's upper state, then the flux there
+  T cells[3][members][Tiling::padded_plane];           // by plane, in turn: conserved on arrival, then primitive
+  T faces[2][face_members][inner];                     // by axis: a cell's upper state, then the flux there
   T sources[2][Gas::variables][Tiling::most_columns];  // the input and the start of the cells to finish next
 
   T upper_faces[3][Gas::magnetised ? Tiling::padded_plane : 1];  // on arrival; the lower ones are in `cells`
@@ -42,11 +43,15 @@ struct Shared {
   T cell_fields[3][magnetic];
   T edges[2][3][magnetic];  // by parity of the plane, and axis
   T stepped[2][Gas::variables][Gas::magnetised ? Tiling::most_columns : 1];
+  T upper_states[Gas::variables][Gas::magnetised ? 1 : Tiling::most_columns];  // along z, to spare registers
   T speeds[16];
 };
 
+/// The threads that a copy of the march is compiled for. Gas without a field gains a fifth from having two copies.
+enum class Role { any, owner, ring };
+
 /// `Cube` is the compile-time path for blocks of 16^3 cells.
-template <class Gas, class Solver, bool Cube>
+template <class Gas, class Solver, bool Cube, Role Part = Role::any>
 class March {
   using T = typename Gas::Number;
   using State = Primitive<T>;
@@ -75,25 +80,27 @@ class March {
     for (int k = tile_.first.z - 2 - 2 * z; k <= tile_.first.z + tile_.size.z + magnetised; ++k) {
       const bool in_plane = in_tile(k, beyond, beyond);
       const Vec3<T> normal = in_plane ? normal_fields(k) : Vec3<T>{};
-      Conserved<T> change = owner() && in_tile(k - 1) ? change_in_plane() : Conserved<T>{};
+      Conserved<T> change = owner() && in_tile(k - 1) ? change_in_plane(k - 1) : Conserved<T>{};
       if (magnetised && has_edges() && in_tile(k - 1, z, z)) find_edges(k - 1);
       __pipeline_wait_prior(0);
+      __syncwarp();  // neighbouring threads copy for one another
       if (needs_plane(k + 1)) convert(k + 1);
       if (marches() && in_tile(k, 1, 1)) march(k, normal.z, change);
       if (owner() && in_tile(k - 1)) step_cell(k - 1, change);
+      __syncwarp();
       if (needs_plane(k + 2)) request_plane(k + 2);
       if (owner() && in_tile(k)) request_sources(k);
       __pipeline_commit();
       State lower[2];
       if (in_plane && spans(0)) lower[0] = reconstruct<0>(k);
       if (in_plane && spans(1)) lower[1] = reconstruct<1>(k);
-      __syncthreads();
+      __barrier_sync(0);  // unlike __syncthreads, it lets the two roles meet from different code
 
-      lower_fluxes_[0] = in_plane && spans(0) && i_ >= 0 ? solve<0>(k, lower[0], normal.x) : Conserved<T>{};
-      lower_fluxes_[1] = in_plane && spans(1) && j_ >= 0 ? solve<1>(k, lower[1], normal.y) : Conserved<T>{};
-      if (magnetised && in_plane && exists_) keep_cell_field(k);
       if (magnetised && owner() && in_tile(k - 2)) finish_magnetised(k - 2);
-      __syncthreads();
+      lower_fluxes_[0] = in_plane && solves(0) ? solve<0>(k, lower[0], normal.x) : Conserved<T>{};
+      lower_fluxes_[1] = in_plane && solves(1) ? solve<1>(k, lower[1], normal.y) : Conserved<T>{};
+      if (magnetised && in_plane && exists_) keep_cell_field(k);
+      __barrier_sync(0);
     }
     return speed_;
   }
@@ -102,20 +109,20 @@ class March {
   __device__ void take_column() {
     const int t = threadIdx.x, nx = tile_.size.x, ny = tile_.size.y, y = layout_.active.y;
     const int ring = t - Tiling::most_columns, row = ring - 2 * ny, corner = ring - Tiling::most_ring;
-    if (ring < 0) {
+    if (Part == Role::any ? ring < 0 : Part == Role::owner) {
       // Rows four apart share a warp, so that single-precision rows of 20 meet no bank twice.
       const int r = t / nx;
       i_ = t - r * nx;
       j_ = Cube && sizeof(T) == 4 ? (r & 8) + (r & 1) * 4 + (r >> 1 & 3) : r;
-      exists_ = j_ < ny;
+      exists_ = Cube || j_ < ny;
     } else if (row < 0) {
       i_ = ring < ny ? -1 : nx;
       j_ = ring < ny ? ring : ring - ny;
       exists_ = true;
-    } else if (corner < 0) {
+    } else if (corner < 0 || !magnetised) {
       i_ = row < nx ? row : row - nx;
       j_ = row < nx ? -1 : ny;
-      exists_ = y && row < 2 * nx;
+      exists_ = Cube || (y && row < 2 * nx);
     } else {
       i_ = corner & 1 ? nx : -1;
       j_ = corner & 2 ? ny : -1;
@@ -123,7 +130,7 @@ class March {
     }
     inner_ = (j_ + y) * pitch() + i_ + 2;
     const Int3 at{tile_.first.x + i_, tile_.first.y + j_, 0};
-    column_ = exists_ ? input().locate(slot_, at) : Place{slot_, at};
+    column_ = exists_ && Part != Role::owner ? input().locate(slot_, at) : Place{slot_, at};
   }
 
   __device__ FieldView<T> input() const { return {stage_.input.data, layout_, stage_.input.neighbours}; }
@@ -134,11 +141,16 @@ class March {
   __device__ bool in_tile(int k, int below = 0, int above = 0) const {
     return k >= tile_.first.z - below && k < tile_.first.z + tile_.size.z + above;
   }
-  __device__ bool inside(int axis) const { return unsigned(axis == 0 ? i_ : j_) < unsigned(tile_.size[axis]); }
-  __device__ bool owner() const { return threadIdx.x < Tiling::most_columns && (Cube || exists_); }
+  __device__ bool inside(int axis) const {
+    return Part == Role::owner || unsigned(axis == 0 ? i_ : j_) < unsigned(tile_.size[axis]);
+  }
+  __device__ bool owner() const {
+    return (Part == Role::any ? threadIdx.x < Tiling::most_columns : Part == Role::owner) && (Cube || exists_);
+  }
   __device__ bool has_edges() const { return exists_ && i_ >= 0 && j_ >= 0; }
   /// Whether this column needs states on its faces across x or y, and across z.
   __device__ bool spans(int axis) const { return exists_ && layout_.active[axis] && (magnetised || inside(1 - axis)); }
+  __device__ bool solves(int axis) const { return spans(axis) && (Part == Role::owner || (axis == 0 ? i_ : j_) >= 0); }
   __device__ bool marches() const { return layout_.active.z && (magnetised ? inside(0) || inside(1) : owner()); }
 
   /// Where this column's cell in plane k is stored.
@@ -163,11 +175,22 @@ class March {
     for (int axis = inside(0); axis < 2 - inside(1); ++axis) visit(((axis == 0 ? i_ : j_) < 0 ? -1 : 1) * unit(axis));
   }
 
-  __device__ static void request(T& to, const T* from) { __pipeline_memcpy_async(&to, from, sizeof(T)); }
+  /// A pair of doubles bypasses the L1 cache, of which shared memory leaves too little for all the copies in flight.
+  template <int Count = 1>
+  __device__ static void request(T& to, const T* from) {
+    __pipeline_memcpy_async(&to, from, Count * sizeof(T));
+  }
 
   __device__ void request_plane(int k) {
     const Place place = stored(k);
     const T* block = input().block(place.slot);
+    if constexpr (Cube && !magnetised) {  // in the rings along y, the odd thread of a pair takes the outer row
+      const int odd = i_ & 1, y = inside(1) || !odd ? 0 : j_ < 0 ? -1 : 1;
+      const T* first = block + layout_.cell(0, place.at + Int3{-odd, y, 0});
+      if (owner() && odd) return;
+      return Gas::template for_each_member<field_index>(
+          [&](int n) { request<2>(plane(k)[n][padded() - odd + y * pitch()], first + n * layout_.cells()); });
+    }
     for_each_loaded(k, [&](Int3 offset) {
       const int to = padded() + offset.x + offset.y * pitch();
       const Int3 at = place.at + offset;
@@ -184,13 +207,18 @@ class March {
 
   __device__ void request_sources(int k) {
     const auto source = CellSource<T>::in_pools(stage_, layout_, cell(k));
-    const auto request_all = [&](auto& to, const T* pool) {
-      const T* first = pool + source.first;
-      Gas::template for_each_member<field_index>([&](int n) { request(to[n][threadIdx.x], first + n * source.stride); });
-    };
-    request_all(shared_.sources[0], source.input);
+    // In a cube, the even thread of a pair copies the input of both, and the odd one the start.
+    const int odd = Cube ? i_ & 1 : 0;
+    NATAL_UNROLL
+    for (int turn = 0; turn < (Cube ? 1 : 2); ++turn) {
+      const T* pool = odd + turn == 0 ? source.input : source.start;
+      if (pool == nullptr) continue;
+      Gas::template for_each_member<field_index>([&](int n) {
+        request<Cube ? 2 : 1>(shared_.sources[odd + turn][n][threadIdx.x - odd],
+                              pool + (source.first - odd) + n * source.stride);
+      });
+    }
     if (stage_.start == nullptr) return;
-    request_all(shared_.sources[1], source.start);
     NATAL_UNROLL
     for (int axis = 0; axis < 3 * magnetised; ++axis) {  // shared memory has no room for these
       const T* face = stage_.start + std::size_t(slot_) * layout_.values() + layout_.upper_face(axis, cell(k).at);
@@ -203,7 +231,8 @@ class March {
       const int at = padded() + offset.x + offset.y * pitch();
       Conserved<T> u{};
       Gas::for_each_member([&](int n) {
-        u[n] = n < field_index ? plane(k)[n][at] : T(0.5) * (plane(k)[n][at] + shared_.upper_faces[n - field_index][at]);
+        u[n] =
+            n < field_index ? plane(k)[n][at] : T(0.5) * (plane(k)[n][at] + shared_.upper_faces[n - field_index][at]);
       });
       const State w = gas_.usable(gas_.primitive(u));
       Gas::for_each_member([&](int n) {
@@ -254,7 +283,7 @@ class March {
   template <int Axis>
   __device__ Conserved<T> solve_lower_face(int k, const State& left, const State& right, T normal) {
     Face<T> face = solve_face<Solver>(gas_, left, right, normal, stage_.courant[Axis]);
-    if (stage_.marks != nullptr && is_marked(stage_, layout_, cell(k), Axis)) {
+    if (__builtin_expect(stage_.marks != nullptr, 0) && is_marked(stage_, layout_, cell(k), Axis)) {
       face = first_order_face<Gas>(stage_, layout_, cell(k), Axis);
     }
     if constexpr (magnetised) {
@@ -265,7 +294,8 @@ class March {
     }
     Conserved<T> flux{};
     Gas::template for_each_member<field_index>([&](int n) { flux[unturned(n, Axis)] = face.flux[n]; });
-    if (recording_ && (Axis == 0 || inside(0)) && (Axis == 1 || inside(1)) && (Axis == 2 || in_tile(k))) {
+    if (__builtin_expect(recording_, 0) && (Axis == 0 || inside(0)) && (Axis == 1 || inside(1)) &&
+        (Axis == 2 || in_tile(k))) {
       record_flux<Gas>(stage_, layout_, cell(k), Axis, [&](int n) { return flux[n]; });
     }
     return flux;
@@ -284,27 +314,38 @@ class March {
 
   /// Solves the face under plane k, and adds what z does to plane k - 1 to `change`.
   __device__ void march(int k, T normal, Conserved<T>& change) {
-    State lower{}, upper{};
+    State lower{}, upper{}, left{};
     face_states<2>(shared_state(k - 1), shared_state(k), shared_state(k + 1), lower, upper);
-    if (in_tile(k, 0, 1)) {
-      const Conserved<T> above = solve_lower_face<2>(k, upper_state_, lower, normal);
-      Gas::template for_each_member<field_index>([&](int n) { change[n] += stage_.courant.z * (below_[n] - above[n]); });
-      below_ = above;
-    }
-    upper_state_ = upper;
+    Gas::for_each_member([&](int n) {
+      T& kept = magnetised ? upper_state_[n] : shared_.upper_states[n][threadIdx.x];
+      left[n] = kept;
+      kept = upper[n];
+    });
+    if (!in_tile(k, 0, 1)) return;
+    const Conserved<T> above = solve_lower_face<2>(k, left, lower, normal);
+    Gas::template for_each_member<field_index>([&](int n) { change[n] += stage_.courant.z * (below_[n] - above[n]); });
+    below_ = above;
   }
 
-  __device__ Conserved<T> change_in_plane() const {
+  /// What x and y do to plane k. With a field it waits in shared memory, since the face along z needs the registers.
+  __device__ Conserved<T> change_in_plane(int k) {
     Conserved<T> change{};
     Gas::template for_each_member<field_index>([&](int n) {
-      const auto along = [&](int axis) { return stage_.courant[axis] * (lower_fluxes_[axis][n] - shared_.faces[axis][n][inner_]); };
-      change[n] = layout_.active.y ? along(0) + along(1) : along(0);
+      const auto along = [&](int axis) {
+        return stage_.courant[axis] * (lower_fluxes_[axis][n] - shared_.faces[axis][n][inner_]);
+      };
+      (magnetised ? shared_.stepped[k & 1][n][threadIdx.x] : change[n]) =
+          layout_.active.y ? along(0) + along(1) : along(0);
     });
     return change;
   }
 
-  __device__ void step_cell(int k, const Conserved<T>& change) {
-    const CellSource<T> source{&shared_.sources[0][0][threadIdx.x], &shared_.sources[1][0][threadIdx.x], 0, Tiling::most_columns};
+  __device__ void step_cell(int k, Conserved<T> change) {
+    if constexpr (magnetised) {
+      Gas::template for_each_member<field_index>([&](int n) { change[n] += shared_.stepped[k & 1][n][threadIdx.x]; });
+    }
+    const CellSource<T> source{&shared_.sources[0][0][threadIdx.x], &shared_.sources[1][0][threadIdx.x], 0,
+                               Tiling::most_columns};
     const Conserved<T> u = stepped_cell<Gas>(stage_, layout_, cell(k), source, change);
     if constexpr (magnetised) {
       Gas::template for_each_member<field_index>([&](int n) { shared_.stepped[k & 1][n][threadIdx.x] = u[n]; });
@@ -397,7 +438,13 @@ __global__ void __launch_bounds__(March<Gas, Solver, Cube>::threads, blocks_per_
   extern __shared__ __align__(16) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared<Gas>*>(memory);
   const int tiles = stage.tiling.count(), slot = slots[blockIdx.x / tiles], tile = blockIdx.x % tiles;
-  auto speed = March<Gas, Solver, Cube>(stage, slot, tile, shared).run();
+  typename Gas::Number speed;
+  if constexpr (Cube && !Gas::magnetised) {
+    speed = threadIdx.x < Tiling::most_columns ? March<Gas, Solver, Cube, Role::owner>(stage, slot, tile, shared).run()
+                                               : March<Gas, Solver, Cube, Role::ring>(stage, slot, tile, shared).run();
+  } else {
+    speed = March<Gas, Solver, Cube>(stage, slot, tile, shared).run();
+  }
 
   for (int distance = 16; distance > 0; distance /= 2) speed = larger(speed, __shfl_xor_sync(~0u, speed, distance));
   if (threadIdx.x % 32 == 0) shared.speeds[threadIdx.x / 32] = speed;
@@ -414,7 +461,8 @@ void launch(const Stage<typename Gas::Number>& stage, Slots slots) {
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared<Gas>));
   if (room != cudaSuccess) {
     throw RunError("this solver needs " + std::to_string(sizeof(Shared<Gas>) / 1024 + 1) +
-                   " KiB of shared memory on the GPU (" + cudaGetErrorString(room) + "); try --precision single or --device cpu");
+                   " KiB of shared memory on the GPU (" + cudaGetErrorString(room) +
+                   "); try --precision single or --device cpu");
   }
   kernel<<<slots.count * stage.tiling.count(), March<Gas, Solver, Cube>::threads, sizeof(Shared<Gas>)>>>(stage,
                                                                                                          slots.list);
