@@ -151,7 +151,9 @@ class March {
   /// Whether this column needs states on its faces across x or y, and across z.
   __device__ bool spans(int axis) const { return exists_ && layout_.active[axis] && (magnetised || inside(1 - axis)); }
   __device__ bool solves(int axis) const { return spans(axis) && (Part == Role::owner || (axis == 0 ? i_ : j_) >= 0); }
-  __device__ bool marches() const { return layout_.active.z && (magnetised ? inside(0) || inside(1) : owner()); }
+  __device__ bool marches() const {
+    return layout_.active.z && (magnetised ? exists_ && (inside(0) || inside(1)) : owner());
+  }
 
   /// Where this column's cell in plane k is stored.
   __device__ Place stored(int k) const {
