@@ -18,25 +18,19 @@ time = {end = 1e3}
 output = {snapshots = false, checkpoints = false}
 )";
 
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    comm::on_root([&] {
-      path = (std::filesystem::temp_directory_path() / "natal-bench-XXXXXX").string();
-      if (mkdtemp(path.data()) == nullptr) throw RunError("cannot make the folder " + path);
-    });
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    if (!path.empty()) std::filesystem::remove_all(path, ignored);
-  }
-
-  std::string path;  // on rank 0
-};
-
 }  // namespace
+
+ScratchFolder::ScratchFolder() {
+  comm::on_root([&] {
+    path = (std::filesystem::temp_directory_path() / "natal-bench-XXXXXX").string();
+    if (mkdtemp(path.data()) == nullptr) throw RunError("cannot make the folder " + path);
+  });
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  if (!path.empty()) std::filesystem::remove_all(path, ignored);
+}
 
 io::Problem blast_problem(const Bench& bench, int cells, int levels, bool magnetised, Overrides overrides) {
   overrides.insert(overrides.begin(),

@@ -12,6 +12,17 @@ namespace natal::cli {
 
 using Overrides = std::vector<std::string>;
 
+/// A temporary folder, which goes with this object.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  std::string path;  // on rank 0
+};
+
 /// The blast wave of examples/blast.toml on a cube of `cells`, without snapshots or checkpoints.
 io::Problem blast_problem(const Bench& bench, int cells, int levels, bool magnetised, Overrides overrides = {});
 

@@ -11,6 +11,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/timer.hpp"
+#include "simulation/publisher.hpp"
 #include "simulation/run.hpp"
 #include "simulation/source.hpp"
 
@@ -23,6 +24,7 @@ struct Options {
   ComputeOptions compute;
   bool overwrite = false;
   std::optional<double> wall_minutes;
+  Publisher::Settings stage;
 
   void declare_source(Command& command) {
     command.required("problem", source, "A problem file, a checkpoint, or a run's folder to continue");
@@ -57,6 +59,7 @@ void run_problem(const Options& options) {
   if (!options.overwrite) source.check_folder(folder);
   const Device device = options.compute.device();
   Simulation simulation(source.problem(), device, source.checkpoint());
+  Publisher publisher(options.stage, simulation);
   const FolderLock lock(folder);
   if (comm::is_root()) {
     fmt::print(stderr, "{}: {} cells on {} level(s) at t = {:g}; {} rank(s) on {}\n", folder.string(),
@@ -68,8 +71,10 @@ void run_problem(const Options& options) {
   run_options.should_stop = [&] {
     return signalled != 0 || (options.wall_minutes && wall.seconds() > 60 * *options.wall_minutes);
   };
+  run_options.observers.emplace_back([&](const Simulation&) { publisher.observe(); });
   stop_on_signals();
   const RunSummary summary = run(simulation, run_options);
+  publisher.finish();
   if (!comm::is_root()) return;
   fmt::print(stderr, "{} at step {}, t = {:g}: {:.3g} cell updates in {:.3g} s, {:.3g} a second\n",
              summary.interrupted ? "stopped" : "done", simulation.steps(), simulation.time(), double(summary.updates),
@@ -105,6 +110,9 @@ const AddCommand run_command("run", "Run a problem, or continue a run", [](Comma
   command.option("--out", options->out, "The run's folder; runs/NAME for NAME.toml by default");
   command.flag("--overwrite", options->overwrite, "Replace a run that is in the folder");
   command.option("--wall-time", options->wall_minutes, "Write a checkpoint and stop after this many minutes");
+  command.option("--stage", options->stage.contact_file, "Publish fields to the staging space of this contact file");
+  command.option("--stage-fields", options->stage.fields, "The fields to publish, with commas between");
+  command.option("--stage-every", options->stage.every, "Publish every so many root steps");
   command.action([options] { run_problem(*options); });
 });
 

@@ -29,9 +29,17 @@ void Marker::place(StreamHandle stream) {
   check(cudaEventRecord(cudaEvent_t(event_), cudaStream_t(stream)), "to record an event");
 }
 void Marker::wait() const { check(cudaEventSynchronize(cudaEvent_t(event_)), "in queued work"); }
+bool Marker::reached() const {
+  return cudaEventQuery(cudaEvent_t(event_)) == cudaSuccess;  // wait() reports any failure
+}
 void Marker::hold(StreamHandle stream) const {
   check(cudaStreamWaitEvent(cudaStream_t(stream), cudaEvent_t(event_)), "to order its streams");
 }
+
+PinnedRange::PinnedRange(void* data, std::size_t bytes) : data_(data) {
+  check(cudaHostRegister(data, bytes, cudaHostRegisterPortable), "to register host memory");
+}
+PinnedRange::~PinnedRange() { cudaHostUnregister(data_); }
 
 void copy_on(StreamHandle stream, void* to, const void* from, std::size_t bytes) {
   if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStream_t(stream)), "to copy data");
@@ -73,7 +81,10 @@ Marker::Marker() { lacks_cuda(); }
 Marker::~Marker() = default;
 void Marker::place(StreamHandle) { lacks_cuda(); }
 void Marker::wait() const { lacks_cuda(); }
+bool Marker::reached() const { lacks_cuda(); }
 void Marker::hold(StreamHandle) const { lacks_cuda(); }
+PinnedRange::PinnedRange(void*, std::size_t) { lacks_cuda(); }
+PinnedRange::~PinnedRange() = default;
 void copy_on(StreamHandle, void*, const void*, std::size_t) { lacks_cuda(); }
 void wait_for(StreamHandle) { lacks_cuda(); }
 int gpu_holding(const void*) { return -1; }

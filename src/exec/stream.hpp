@@ -35,11 +35,24 @@ class Marker {
   void place(StreamHandle stream);
   /// Waits until the work before the marker is done.
   void wait() const;
+  bool reached() const;
   /// Holds back the later work of `stream` until then.
   void hold(StreamHandle stream) const;
 
  private:
   void* event_ = nullptr;
+};
+
+/// Locks host memory for as long as it lives, so that GPUs copy to and from it at full speed and in the background.
+class PinnedRange {
+ public:
+  PinnedRange(void* data, std::size_t bytes);
+  PinnedRange(const PinnedRange&) = delete;
+  PinnedRange& operator=(const PinnedRange&) = delete;
+  ~PinnedRange();  // NOLINT(performance-trivially-destructible): it has work to do with CUDA
+
+ private:
+  void* data_ = nullptr;
 };
 
 /// Queues a copy between any two kinds of memory.

@@ -15,14 +15,6 @@ hdf5::Type type_of(Precision precision) {
 }
 std::size_t bytes_of(Precision precision) { return precision == Precision::single ? 4 : 8; }
 
-/// The run's own precision, unless its units come near the ends of single precision's range.
-Precision field_precision(const Fluid& fluid) {
-  for (int n = 0; n < state_size; ++n) {
-    if (std::abs(std::log10(fluid.units().of(n))) > 28) return Precision::double_;
-  }
-  return fluid.precision();
-}
-
 /// Returns where each field starts in the file, and then each level's state.
 std::vector<std::uint64_t> lay_out(const Snapshot& snapshot, const std::vector<OutputField>& fields,
                                    const std::filesystem::path& path) {
@@ -54,6 +46,13 @@ std::vector<std::uint64_t> lay_out(const Snapshot& snapshot, const std::vector<O
 }
 
 }  // namespace
+
+Precision field_precision(const Fluid& fluid) {
+  for (int n = 0; n < state_size; ++n) {
+    if (std::abs(std::log10(fluid.units().of(n))) > 28) return Precision::double_;
+  }
+  return fluid.precision();
+}
 
 void write_snapshot(const Snapshot& snapshot, const std::filesystem::path& path, BackgroundWriter& writer) {
   const Mesh& mesh = snapshot.mesh;

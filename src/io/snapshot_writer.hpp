@@ -19,4 +19,7 @@ struct Snapshot {
 /// Rank 0 lays out the file. Then each rank copies its own blocks to the host, and hands them to `writer`.
 void write_snapshot(const Snapshot& snapshot, const std::filesystem::path& path, BackgroundWriter& writer);
 
+/// The run's own precision, unless its units come near the ends of single precision's range.
+Precision field_precision(const Fluid& fluid);
+
 }  // namespace natal::io

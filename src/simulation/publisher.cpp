@@ -1,0 +1,166 @@
+#include "simulation/publisher.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "comm/world.hpp"
+#include "core/text.hpp"
+#include "io/snapshot_writer.hpp"
+#include "simulation/level_boxes.hpp"
+#include "staging/client.hpp"
+
+namespace natal {
+namespace {
+
+constexpr double seconds_for_last_readers = 30;
+
+std::vector<OutputField> chosen_fields(const std::string& list, const FluidSettings& settings) {
+  const auto all = output_fields(settings);
+  std::vector<std::string> names;
+  std::ranges::transform(all, std::back_inserter(names), &OutputField::name);
+  std::vector<OutputField> chosen;
+  std::istringstream words(list + ',');
+  for (std::string word; std::getline(words >> std::ws, word, ',');) {
+    const auto found = std::ranges::find(all, word, &OutputField::name);
+    if (found == all.end()) throw InputError("--stage-fields: unknown field \"" + word + '"' + suggestion(word, names));
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+staging::Box box_of(const CellBox& cells, int dimensions) {
+  staging::Box box{dimensions};
+  for (int axis = 0; axis < dimensions; ++axis) {
+    box.lower[axis] = cells.lower[axis];
+    box.upper[axis] = cells.upper[axis];
+  }
+  return box;
+}
+
+}  // namespace
+
+class Publisher::Active {
+ public:
+  Active(const Settings& settings, const Simulation& simulation)
+      : simulation_(simulation),
+        mesh_(simulation.mesh()),
+        every_(settings.every),
+        fields_(chosen_fields(settings.fields, simulation.fluid().settings())),
+        precision_(io::field_precision(simulation.fluid())),
+        packed_(mesh_.device()) {
+    if (every_ < 1) throw InputError("--stage-every must be 1 or more");
+    comm::on_root([&] {
+      if (staging::is_served(settings.contact_file)) return;
+      server_ = std::make_unique<staging::Server>(staging::ServerSettings{.contact_file = settings.contact_file});
+      fmt::print(stderr, "staging: serving {} for as long as the run lasts\n", settings.contact_file);
+    });
+    if (mesh_.device() == Device::gpu) stream_ = std::make_unique<exec::Stream>(true);
+    client_ = std::make_unique<staging::Client>(staging::read_contacts(settings.contact_file));
+  }
+
+  void observe() {
+    if (simulation_.steps() % every_ == 0) attempt([&] { publish(); });
+  }
+
+  void finish() {
+    attempt([&] {
+      if (simulation_.steps() % every_ != 0) publish();
+      if (comm::is_root()) put_description(simulation_.steps() + 1, 0);
+      client_->flush();
+    });
+    client_.reset();
+    comm::barrier();
+    for (const Timer timer; server_ && server_->clients() > 0 && timer.seconds() < seconds_for_last_readers;) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  }
+
+ private:
+  template <class Work>
+  void attempt(Work work) {
+    try {
+      if (client_) work();
+    } catch (const std::runtime_error& error) {
+      fmt::print(stderr, "\nstaging has stopped at step {} on rank {}, and the run goes on: {}\n", simulation_.steps(),
+                 comm::rank(), error.what());
+      client_.reset();
+    }
+  }
+
+  void put_description(std::int64_t version, int levels) {
+    const Geometry& geometry = mesh_.geometry();
+    std::vector values{simulation_.time(), double(levels), double(geometry.dimensions)};
+    for (const Double3& triple : {geometry.cells.as<double>(), geometry.lower, geometry.upper}) {
+      values.insert(values.end(), {triple.x, triple.y, triple.z});
+    }
+    client_->put("run", version, {{1, {}, {std::ssize(values), 1, 1, 1, 1}}}, values.data());
+    for (int level = 1; level < levels; ++level) {
+      const auto boxes = merge_blocks(mesh_.tree()[level].coordinates, geometry.block);
+      static_assert(sizeof(CellBox) == 6 * sizeof(std::int32_t));
+      client_->put(fmt::format("boxes/{}", level), version,
+                   {{3, {}, {std::ssize(boxes), 2, 3, 1, 1}}, staging::Type::int32}, boxes.data());
+    }
+  }
+
+  /// The fields are packed into a buffer of their own, and leave the GPU on another stream while the run goes on.
+  void publish() {
+    client_->flush();  // the last copies from the buffer
+    if (comm::is_root()) put_description(simulation_.steps(), mesh_.levels());
+    const auto type = precision_ == Precision::single ? staging::Type::float32 : staging::Type::float64;
+    const std::size_t block_bytes = volume(mesh_.geometry().block) * info(type).bytes;
+    std::size_t blocks = 0;
+    for (int level = 0; level < mesh_.levels(); ++level) blocks += mesh_[level].blocks;
+    packed_.resize(blocks * block_bytes * fields_.size());
+
+    std::byte* next = packed_.data();
+    for (int level = 0; level < mesh_.levels(); ++level) {
+      if (mesh_[level].blocks == 0) continue;
+      auto& boxes = levels_[level];
+      if (!boxes || !boxes->fits(mesh_)) boxes = std::make_unique<LevelBoxes>(mesh_, level);
+      for (const OutputField& field : fields_) {
+        boxes->pack(simulation_.fluid().sample(level, field.quantity, precision_), next, precision_);
+        if (stream_) follow_the_kernels();
+        const std::string name = level == 0 ? field.name : fmt::format("{}/{}", field.name, level);
+        for (const CellBox& cells : boxes->boxes()) {
+          const staging::Layout layout{box_of(cells, mesh_.geometry().dimensions), type, staging::Order::fortran};
+          client_->put(name, simulation_.steps(), layout, next, stream_ ? stream_->handle() : nullptr);
+          next += layout.bytes();
+        }
+      }
+    }
+  }
+
+  void follow_the_kernels() const {
+    exec::Marker packed;
+    packed.place(nullptr);
+    packed.hold(stream_->handle());
+  }
+
+  const Simulation& simulation_;
+  const Mesh& mesh_;
+  int every_;
+  std::vector<OutputField> fields_;
+  Precision precision_;
+  std::map<int, std::unique_ptr<LevelBoxes>> levels_;
+  exec::Buffer<std::byte> packed_;
+  std::unique_ptr<exec::Stream> stream_;
+  std::unique_ptr<staging::Server> server_;
+  std::unique_ptr<staging::Client> client_;
+};
+
+Publisher::Publisher(const Settings& settings, const Simulation& simulation)
+    : active_(settings.contact_file.empty() ? nullptr : std::make_unique<Active>(settings, simulation)) {}
+
+Publisher::~Publisher() = default;
+
+void Publisher::observe() {
+  if (active_) active_->observe();
+}
+
+void Publisher::finish() {
+  if (active_) active_->finish();
+  active_.reset();
+}
+
+}  // namespace natal
