@@ -52,8 +52,8 @@ int natal_stage_connect(const natal_stage_options* options, natal_stage** stage)
 /* Flushes, and then frees `stage` whatever the result. */
 int natal_stage_close(natal_stage* stage);
 
-/* Host data may be reused when this returns, and a GPU's data is read in the order of `stream`. The put may go on in the
- * background; then a later call reports its failure. */
+/* Host data may be reused when this returns, and a GPU's data is read in the order of `stream`. The put may go on in
+ * the background; then a later call reports its failure. */
 int natal_stage_put(natal_stage* stage, const char* name, int64_t version, const natal_stage_box* box, const void* data,
                     void* stream);
 /* Waits until readers can see every put. All the calls below begin with this. */

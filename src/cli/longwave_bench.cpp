@@ -53,13 +53,15 @@ void on_gpu(Bench& bench, Precision precision, const char* name) {
 template <class Real>
 void on_cpu(Bench& bench, Precision precision, const char* name) {
   Solver solver({Device::cpu, precision});
-  const auto mesh = sample_weather<Real>(73, bench.quick ? 1 : 60, layers);
+  auto mesh = sample_weather<Real>(73, bench.quick ? 1 : 60, layers);
   const auto rate = [&] { return double(mesh.columns.size()) / seconds(solver, mesh.columns, 5); };
   const int threads = omp_get_max_threads();
+  if (threads > 1) bench.report(fmt::format("{} CPU threads, {}", threads, name), rate(), "columns/s");
   omp_set_num_threads(1);
   bench.report(fmt::format("one CPU core, {}", name), rate(), "columns/s");
+  for (int gas = input::ccl4; gas < gases; ++gas) mesh.columns.in[gas].absent = 0;
+  bench.report(fmt::format("the same without halocarbons, {}", name), rate(), "columns/s");
   omp_set_num_threads(threads);
-  if (threads > 1) bench.report(fmt::format("{} CPU threads, {}", threads, name), rate(), "columns/s");
 }
 
 const AddBenchmark benchmark("longwave", "Cloudy columns of 28 layers with 256 g-points, in both precisions",

@@ -141,7 +141,8 @@ std::vector<Client::Pending> Client::next_batch() {
     Pending& put = pending_.front();
     if (put.snapshot) bytes += put.request.layout.bytes();
     const auto joins = [&] {
-      return put.snapshot && put.link == batch[0].link && bytes <= batch_bytes && batch.size() < 256 && (!put.marker || put.marker->reached());
+      return put.snapshot && put.link == batch[0].link && bytes <= batch_bytes && batch.size() < 256 &&
+             (!put.marker || put.marker->reached());
     };
     if (!batch.empty() && !joins()) break;
     batch.push_back(std::move(put));
@@ -156,7 +157,8 @@ void Client::finish(const std::vector<Pending>& batch) {
   std::vector<Shipment> shipments;
   shipments.reserve(batch.size());
   for (const Pending& put : batch) {
-    shipments.push_back({put.request, put.snapshot->memory.data(), put.gpu, put.snapshot->id, put.snapshot->memory.size()});
+    shipments.push_back(
+        {put.request, put.snapshot->memory.data(), put.gpu, put.snapshot->id, put.snapshot->memory.size()});
   }
   first.link->send(shipments);
 }

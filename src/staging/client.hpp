@@ -24,8 +24,8 @@ class Client {
   /// Finishes the puts, but only flush() reports their failure.
   ~Client();
 
-  /// Host memory may be reused when this returns, and a GPU's is read in the order of `stream`. The put may go on in the
-  /// background; then a later call reports its failure.
+  /// Host memory may be reused when this returns, and a GPU's is read in the order of `stream`. The put may go on in
+  /// the background; then a later call reports its failure.
   void put(const std::string& name, std::int64_t version, const Layout& layout, const void* data,
            exec::StreamHandle stream = nullptr);
   /// Waits until readers can see every put. All the calls below begin with this.

@@ -119,18 +119,21 @@ void Link::send_in_chunks(const std::byte* data, std::size_t bytes, RemoteAddres
     stream.wait();
     const std::size_t next = done + Fabric::chunk;
     if (next < bytes) exec::copy_on(stream.handle(), chunk(turn_ + 1), data + next, length(next));
-    fabric_->start(int(turn_ % Fabric::slots), Fabric::Way::write, chunks_id, chunk(turn_), length(done), remote + done);
+    fabric_->start(int(turn_ % Fabric::slots), Fabric::Way::write, chunks_id, chunk(turn_), length(done),
+                   remote + done);
   }
 }
 
 /// While some chunks are on the fabric, the last goes to the GPU.
 void Link::receive_in_chunks(std::byte* data, std::size_t bytes, RemoteAddress remote, exec::StreamHandle stream) {
   constexpr std::size_t ahead = Fabric::slots - 1;
-  const std::size_t each = std::clamp<std::size_t>(bytes / 2, 256 << 10, Fabric::chunk), count = (bytes + each - 1) / each;
+  const std::size_t each = std::clamp<std::size_t>(bytes / 2, 256 << 10, Fabric::chunk),
+                    count = (bytes + each - 1) / each;
   const auto length = [&](std::size_t n) { return std::min(each, bytes - n * each); };
   const auto slot = [&](std::size_t n) { return int((turn_ + n) % Fabric::slots); };
   for (std::size_t n = 0; n < count + ahead; ++n) {
-    if (n < count) fabric_->start(slot(n), Fabric::Way::read, chunks_id, chunk(turn_ + n), length(n), remote + n * each);
+    if (n < count)
+      fabric_->start(slot(n), Fabric::Way::read, chunks_id, chunk(turn_ + n), length(n), remote + n * each);
     if (n < ahead) continue;
     const std::size_t come = n - ahead;
     fabric_->finish(slot(come));
@@ -202,7 +205,8 @@ void Link::gather(const std::vector<Place>& places, const Layout& to, std::byte*
 }
 
 /// Into a GPU's memory, if every piece is one run of it, and the runs are long.
-bool Link::get_in_runs(const std::vector<Place>& places, const Layout& to, std::byte* data, int gpu, exec::StreamHandle stream) {
+bool Link::get_in_runs(const std::vector<Place>& places, const Layout& to, std::byte* data, int gpu,
+                       exec::StreamHandle stream) {
   const auto is_run = [&](const Place& place) { return same_run(common(place.layout.box, to.box), place.layout, to); };
   if (places.size() > 1 + to.bytes() / (64 << 10) || !std::ranges::all_of(places, is_run)) return false;
   for (const Place& place : places) {

@@ -65,7 +65,7 @@ class Link {
   void gather(const std::vector<Place>& places, const Layout& to, std::byte* data, std::uint64_t id);
   void fetch(const Place& place, const Box& part, const Layout& to, std::byte* data, std::uint64_t id);
   bool get_in_runs(const std::vector<Place>& places, const Layout& to, std::byte* data, int gpu,
-                    exec::StreamHandle stream);
+                   exec::StreamHandle stream);
   void get_in_slabs(const std::vector<Place>& places, const Layout& to, std::byte* data, exec::StreamHandle stream);
 
   Connection connection_;
@@ -75,7 +75,7 @@ class Link {
   exec::Buffer<std::byte> chunks_{exec::Memory::pinned};  ///< between the GPU and everything else
   exec::Buffer<std::byte> scraps_;                        ///< for what must be picked apart after it has come
   std::map<int, exec::Stream> streams_;                   ///< by GPU
-  std::size_t turn_ = 0;  ///< chunks so far
+  std::size_t turn_ = 0;                                  ///< chunks so far
   bool gpu_direct_ = false;
   std::unique_ptr<Fabric> fabric_;  ///< last, so that it closes before the memory that it has registered
 };
