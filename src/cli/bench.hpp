@@ -20,6 +20,9 @@ class Bench {
   Precision precision = Precision::double_;
   bool quick = false;  ///< tiny sizes: shows that the benchmark works, and measures nothing of worth
 
+  /// One size for the GPU, one for the CPU, and one for --quick.
+  int sized(int gpu, int cpu, int tiny) const { return quick ? tiny : device == Device::gpu ? gpu : cpu; }
+
   /// Records one figure, such as report("uniform 256^3", 7.1e9, "updates/s").
   void report(const std::string& name, double value, const std::string& unit);
 

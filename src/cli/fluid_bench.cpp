@@ -7,11 +7,6 @@
 namespace natal::cli {
 namespace {
 
-/// One size for the GPU, one for the CPU, and one for --quick.
-int sized(const Bench& bench, int gpu, int cpu, int quick) {
-  return bench.quick ? quick : bench.device == Device::gpu ? gpu : cpu;
-}
-
 void uniform_blast(Bench& bench, const std::string& note, int cells, int steps, bool magnetised,
                    const Overrides& overrides = {}) {
   const std::string name = fmt::format("uniform {}^3{}", cells, note);
@@ -23,14 +18,14 @@ void uniform_blast(Bench& bench, const std::string& note, int cells, int steps, 
 }
 
 void uniform(Bench& bench, bool magnetised) {
-  const int cells = sized(bench, 256, 128, 16), steps = sized(bench, 100, 8, 1);
+  const int cells = bench.sized(256, 128, 16), steps = bench.sized(100, 8, 1);
   uniform_blast(bench, "", cells, steps, magnetised);
   if (bench.precision != Precision::single)
     uniform_blast(bench, ", single", cells, steps, magnetised, {"run.precision=single"});
 }
 
 void adaptive(Bench& bench, bool magnetised) {
-  const int cells = sized(bench, 128, 64, 16), levels = sized(bench, 2, 1, 1);
+  const int cells = bench.sized(128, 64, 16), levels = bench.sized(2, 1, 1);
   Simulation simulation(blast_problem(bench, cells, levels, magnetised), bench.device);
   const RunSummary summary = timed_run(simulation, io::Schedule::never, 0.05);
   const std::string name = fmt::format("{}^3 and {} level(s) to t = 0.05", cells, levels);
@@ -42,9 +37,9 @@ void adaptive(Bench& bench, bool magnetised) {
 
 void sizes(Bench& bench) {
   for (const int cells : {32, 64, 100, 128, 512}) {
-    if (cells > sized(bench, 512, 128, 32)) break;
+    if (cells > bench.sized(512, 128, 32)) break;
     Simulation simulation(blast_problem(bench, cells, 0, false), bench.device);
-    bench.report(fmt::format("gas, uniform {}^3", cells), update_rate(simulation, sized(bench, 12800, 640, 32) / cells),
+    bench.report(fmt::format("gas, uniform {}^3", cells), update_rate(simulation, bench.sized(12800, 640, 32) / cells),
                  "updates/s");
   }
   const io::Problem largest = blast_problem(bench, 1024, 0, false, {"run.precision=single"});
@@ -56,7 +51,7 @@ void sizes(Bench& bench) {
 /// The problem of examples/turbulence.toml.
 void turbulence(Bench& bench) {
   constexpr double dynamical_time = 0.05;
-  const int cells = sized(bench, 128, 32, 16);
+  const int cells = bench.sized(128, 32, 16);
   const Overrides driven{"fluid.sound_speed=1", "initial.magnetic_field=[0,0,sqrt(2)]", "driving.mach=10"};
   Simulation simulation(blast_problem(bench, cells, 0, true, driven), bench.device);
   const double spin_up = (bench.quick ? 0.1 : 2) * dynamical_time;

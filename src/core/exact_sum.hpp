@@ -25,6 +25,10 @@ class ExactSum {
     digits_[digit + 2] += sign * std::int64_t(above >> 32);
   }
 
+  void merge(const ExactSum& other) {
+    for (std::size_t n = 0; n < digits_.size(); ++n) digits_[n] += other.digits_[n];
+  }
+
   double value() const {
     // Balanced digits keep the leading one significant, whatever the sign.
     double total = 0;

@@ -131,6 +131,12 @@ NATAL_INLINE T ratio(T a, T b) {
 #endif
 }
 
+/// x^exponent for x > 0.
+template <std::floating_point T>
+NATAL_INLINE T power(T x, T exponent) {
+  return std::exp(exponent * std::log(x));
+}
+
 /// sqrt(a / b) for positive numbers, in the way that is fastest on the device.
 template <class T>
 NATAL_INLINE T root_of_ratio(T a, T b) {

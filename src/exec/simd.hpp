@@ -59,6 +59,10 @@ struct Pack {
   NATAL_INLINE friend Pack ratio(Pack a, Pack b) { return a / b; }
   NATAL_INLINE friend Pack inverse(Pack x) { return T(1) / x; }
   NATAL_INLINE friend Pack inverse_root(Pack x) { return T(1) / root(x); }
+  [[gnu::noinline]] friend Pack power(Pack x, T exponent) {
+    for (int lane = 0; lane < width; ++lane) x.lanes[lane] = std::exp(exponent * std::log(T(x.lanes[lane])));
+    return x;
+  }
   NATAL_INLINE friend Pack root(Pack x) {
 #if defined(__AVX512F__)
     if constexpr (sizeof(T) == 8) return of(_mm512_maskz_sqrt_pd(0xff, x.lanes));

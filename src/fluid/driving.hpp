@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "fluid/fluid.hpp"
 #include "fluid/forcing_modes.hpp"
 #include "fluid/state.hpp"
 #include "mesh/physics.hpp"
@@ -41,5 +42,8 @@ class Driving final : public Physics {
   double correlation_time_ = 0;
   double bias_ = 0;  // the integral term of the controller
 };
+
+/// `notes` are a checkpoint's, or empty.
+std::unique_ptr<Physics> drive(Fluid& fluid, const DrivingSettings& settings, const Notes& notes);
 
 }  // namespace natal

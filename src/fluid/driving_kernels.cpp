@@ -75,10 +75,11 @@ void Driving<T>::evaluate_pattern(int level) {
 
 struct Moments {
   Double3 pattern{0, 0, 0};
-  double mass = 0, squared_speed = 0, pressure = 0;
+  double mass = 0, squared_speed = 0, stiffness = 0;
 
   NATAL_INLINE Moments operator+(const Moments& other) const {
-    return {pattern + other.pattern, mass + other.mass, squared_speed + other.squared_speed, pressure + other.pressure};
+    return {pattern + other.pattern, mass + other.mass, squared_speed + other.squared_speed,
+            stiffness + other.stiffness};
   }
 };
 
@@ -101,18 +102,17 @@ typename Driving<T>::Means Driving<T>::measure() const {
           const Place place = fluid.place(slot, cell);
           const Primitive<double> w = fluid.primitive(place);
           return Moments{w.density * vector_at(pattern, place), w.density, w.density * dot(w.velocity, w.velocity),
-                         w.pressure};
+                         fluid.stiffness(w)};
         });
     const double weight = mesh.geometry().cell_volume(level);
     for (int slot = 0; const Moments& m : state_.wait_for(room, mesh[level].blocks)) {
       if (!mesh.is_leaf(level, slot++)) continue;
-      const std::array terms{m.pattern.x, m.pattern.y, m.pattern.z, m.mass, m.squared_speed, m.pressure};
+      const std::array terms{m.pattern.x, m.pattern.y, m.pattern.z, m.mass, m.squared_speed, m.stiffness};
       for (std::size_t n = 0; n < terms.size(); ++n) sums[n].add(weight * terms[n]);
     }
   }
-  const auto [x, y, z, mass, squared_speed, pressure] = comm::totals(sums);
-  return {(1 / mass) * Double3{x, y, z}, std::sqrt(squared_speed / mass),
-          std::sqrt(state_.settings.gamma * pressure / mass)};
+  const auto [x, y, z, mass, squared_speed, stiffness] = comm::totals(sums);
+  return {(1 / mass) * Double3{x, y, z}, std::sqrt(squared_speed / mass), std::sqrt(stiffness / mass)};
 }
 
 /// A proportional-integral controller on the logarithm of the acceleration. Its natural size is the asked speed over
@@ -160,7 +160,11 @@ void Driving<T>::finish_root_step(const Step& step) {
   }
 }
 
-template class Driving<float>;
-template class Driving<double>;
+std::unique_ptr<Physics> drive(Fluid& fluid, const DrivingSettings& settings, const Notes& notes) {
+  const auto make = [&]<class T>(FluidState<T>* state) -> std::unique_ptr<Physics> {
+    return std::make_unique<Driving<T>>(*state, settings, notes);
+  };
+  return std::visit(make, fluid.state());
+}
 
 }  // namespace natal

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "comm/totals.hpp"
-#include "fluid/driving.hpp"
+
 #include "fluid/initial.hpp"
 #include "fluid/measure.hpp"
 #include "fluid/new_blocks.hpp"
@@ -44,13 +44,18 @@ class FluidOf final : public Fluid {
   }
 
   bool advance(const Step& step) override {
-    if (settings().frozen) {
-      gas(step.level).time_now = step.end;
-      return true;
-    }
-    if (!stepper_.advance(step)) return false;
-    if (mesh_.has(step.level + 1)) stepper_.fill_rims(step.level, gas(step.level).now, step.end);
+    if (!settings().frozen) return stepper_.advance(step);
+    gas(step.level).time_now = step.end;
     return true;
+  }
+
+  void finish_step(const Step& step) override {
+    if (settings().frozen) return;
+    const Floors& floors = settings().floors;
+    if (floors.density > 0 || floors.pressure > 0 || floors.alfven_speed > 0 || settings().gravitational_constant > 0) {
+      gas(step.level).speed = stepper_.settle(step.level, mesh_[step.level].all());
+    }
+    if (mesh_.has(step.level + 1)) stepper_.fill_rims(step.level, gas(step.level).now, step.end);
   }
 
   void synchronise(int level) override {
@@ -112,9 +117,7 @@ class FluidOf final : public Fluid {
     for (int level = 0; level < mesh_.levels(); ++level) notes["speeds"].push_back(state_.levels[level].speed);
   }
 
-  std::unique_ptr<Physics> driven_by(const DrivingSettings& driving, const Notes& notes) override {
-    return std::make_unique<Driving<T>>(state_, driving, notes);
-  }
+  std::variant<FluidState<float>*, FluidState<double>*> state() override { return &state_; }
 
  private:
   FluidLevel<T>& gas(int level) {

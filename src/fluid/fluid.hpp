@@ -5,12 +5,16 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 
 #include "fluid/settings.hpp"
 #include "fluid/units.hpp"
 #include "mesh/physics.hpp"
 
 namespace natal {
+
+template <class T>
+struct FluidState;
 
 /// Volume integrals over the leaf cells of all ranks, in the problem's units.
 struct Totals {
@@ -49,8 +53,8 @@ class Fluid : public Physics {
   virtual std::span<const std::byte> stored_level(int level) const = 0;
   virtual void restore_level(int level, const void* host_values, double time) = 0;
 
-  /// Turbulent forcing of this gas.
-  virtual std::unique_ptr<Physics> driven_by(const DrivingSettings& settings, const Notes& notes) = 0;
+  /// For physics that acts on the gas.
+  virtual std::variant<FluidState<float>*, FluidState<double>*> state() = 0;
 };
 
 }  // namespace natal

@@ -81,6 +81,7 @@ template <class T>
 struct GasConstants {
   T gamma, pressure_per_heat, heat_per_pressure;  ///< gamma - 1, and its inverse
   T sound_speed, sound_speed_squared;             ///< of isothermal gas
+  T per_stiffening_density, stiff_gamma;          ///< of barotropic gas; the first is zero otherwise
 };
 
 /// The least pressure that a solver sees, in its own units, where typical values are near 1.
@@ -88,6 +89,7 @@ template <class T>
 inline constexpr T least_pressure = sizeof(T) == 4 ? T(1e-20) : T(1e-100);
 
 /// An ideal or isothermal gas, with or without a magnetic field. Members of a state that it lacks are never read.
+/// Isothermal gas may be barotropic, and its pressure is not stored: with_pressure() sets it.
 template <class T, bool Ideal, bool Magnetised>
 struct Gas : GasConstants<T> {
   using Number = T;
@@ -126,14 +128,32 @@ struct Gas : GasConstants<T> {
     return w;
   }
 
+  /// Barotropic gas has p = c^2 rho (1 + (rho / rho_stiff)^(gamma - 1)).
   template <class Real>
-  NATAL_INLINE Real pressure(const Primitive<Real>& w) const {
-    return ideal ? w.pressure : this->sound_speed_squared * w.density;
+  NATAL_INLINE Primitive<Real> with_pressure(Primitive<Real> w) const {
+    if constexpr (!ideal) {
+      w.pressure = this->sound_speed_squared * w.density;
+      if (barotropic())
+        w.pressure += w.pressure * power(this->per_stiffening_density * w.density, this->stiff_gamma - 1);
+    }
+    return w;
+  }
+
+  NATAL_INLINE bool barotropic() const { return !ideal && __builtin_expect(this->per_stiffening_density > 0, 0); }
+
+  /// The density times the square of the sound speed.
+  template <class Real>
+  NATAL_INLINE Real stiffness(const Primitive<Real>& w) const {
+    if constexpr (ideal) {
+      return this->gamma * w.pressure;
+    } else {
+      return this->stiff_gamma * w.pressure - (this->stiff_gamma - 1) * this->sound_speed_squared * w.density;
+    }
   }
 
   template <class Real>
   NATAL_INLINE Real total_pressure(const Primitive<Real>& w) const {
-    return magnetised ? pressure(w) + Real(0.5) * dot(w.field, w.field) : pressure(w);
+    return magnetised ? w.pressure + Real(0.5) * dot(w.field, w.field) : w.pressure;
   }
 
   template <class Real>
@@ -146,9 +166,9 @@ struct Gas : GasConstants<T> {
   /// The speed of the fastest wave along `axis`, relative to the gas.
   template <class Real>
   NATAL_INLINE Real wave_speed(const Primitive<Real>& w, int axis = 0) const {
-    const Real stiffness = ideal ? this->gamma * w.pressure : pressure(w);
+    const Real stiffness = this->stiffness(w);
     if constexpr (!magnetised) {
-      return ideal ? root_of_ratio(stiffness, w.density) : Real(this->sound_speed);
+      return ideal || barotropic() ? root_of_ratio(stiffness, w.density) : Real(this->sound_speed);
     } else {
       // The fast speed, with a discriminant that cannot round below zero.
       const Real across = square(w.field[next_axis(axis)]) + square(w.field[next_axis(axis, 2)]);

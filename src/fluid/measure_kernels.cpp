@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "comm/totals.hpp"
 #include "exec/launch.hpp"
 #include "fluid/measure.hpp"
@@ -99,6 +101,9 @@ Wishes find_wishes(const FluidState<T>& state, int level, Program condition) {
   const Level& blocks = state.mesh[level];
   const Int3* origins = blocks.origins.data();
   const double time = state.levels[level].time_now, temperature_factor = state.settings.temperature_factor;
+  const double jeans_factor =
+      state.units.velocity *
+      std::sqrt(std::numbers::pi / (state.settings.gravitational_constant * state.units.density()));
   Directions* room = state.template room_for<Directions>(blocks.blocks);
   exec::reduce_groups(
       state.device(), blocks.blocks, state.block_cells(), room, NATAL_LAMBDA(int slot, int cell) {
@@ -108,7 +113,11 @@ Wishes find_wishes(const FluidState<T>& state, int level, Program condition) {
           const Int3 at =
               neighbour == 0 ? centre : centre + (neighbour % 2 ? -1 : 1) * (unit((neighbour - 1) / 2) * layout.active);
           if (variable < first_own_variable) return grid.at(origins[slot] + at, time)(variable);
-          if (variable < first_field_variable) return variable == variable_level ? level : grid.spacing.x;
+          if (variable < variable_jeans_length) return variable == variable_level ? level : grid.spacing.x;
+          if (variable == variable_jeans_length) {
+            const Primitive<double> w = fluid.primitive(fluid.field.locate(slot, at));
+            return jeans_factor * std::sqrt(larger(fluid.stiffness(w), 0.0)) / w.density;
+          }
           int quantity = variable - first_field_variable;  // skip the output fields that this gas lacks
           if (quantity >= field_index && !layout.faces) quantity += 3;
           if (quantity >= OutputField::temperature && temperature_factor == 0) ++quantity;

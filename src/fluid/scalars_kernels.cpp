@@ -14,7 +14,7 @@ struct UpwindStencil {
 
   NATAL_INLINE UpwindStencil(const Stage<T>& stage, Place above, int axis) {
     const Layout& layout = stage.input.layout;
-    mass_flux = FieldView<T>{stage.mass_flux, {layout.size, layout.active, 0, true}, nullptr}(axis, above);
+    mass_flux = *kept_mass_flux(stage, layout, above, axis);
     first_order = stage.marks != nullptr && is_marked(stage, layout, above, axis);
     NATAL_UNROLL
     for (int n = 0; n < 3; ++n) {

@@ -18,7 +18,7 @@ std::vector<OutputField> output_fields(const FluidSettings& settings) {
 }
 
 std::vector<std::string> refinement_variables(const FluidSettings& settings) {
-  std::vector<std::string> names{"level", "dx"};
+  std::vector<std::string> names{"level", "dx", "jeans_length"};
   for (const auto& field : output_fields(settings)) names.push_back(field.name);
   return names;
 }
@@ -26,8 +26,11 @@ std::vector<std::string> refinement_variables(const FluidSettings& settings) {
 double bytes_per_block(const FluidSettings& settings, const Geometry& geometry, Precision precision, bool driven) {
   double values = 3.0 * settings.layout(geometry).values();
   values += (3.0 * settings.accelerated() + 3.0 * driven) * volume(geometry.block);
-  if (!settings.scalars.empty()) values += Layout::of(geometry, 0, true).values();
-  return values * (precision == Precision::single ? 4 : 8) + (directions + sides + 4) * sizeof(int);
+  values += settings.kept_mass_fluxes() * Layout::of(geometry, 0, true).values();
+  // Self-gravity has an acceleration, and in double precision two potentials, a source and the coarser grids.
+  const double gravitating_cells = settings.gravitational_constant > 0 ? volume(geometry.block) : 0;
+  return (values + 3 * gravitating_cells) * (precision == Precision::single ? 4 : 8) + 3.4 * 8 * gravitating_cells +
+         (directions + sides + 4) * sizeof(int);
 }
 
 }  // namespace natal

@@ -25,7 +25,9 @@ struct Floors {
 struct FluidSettings {
   Scheme scheme;
   double gamma = 1, sound_speed = 0;
-  double temperature_factor = 0;  ///< temperature over p / rho; zero if the problem has no temperature
+  double stiffening_density = 0, stiff_gamma = 1;  ///< of barotropic gas; a density of zero leaves it isothermal
+  double gravitational_constant = 0;               ///< zero without self-gravity
+  double temperature_factor = 0;                   ///< temperature over p / rho; zero if the problem has no temperature
   double cfl = 0.3;
   bool frozen = false;
   Floors floors;
@@ -37,6 +39,8 @@ struct FluidSettings {
   Layout layout(const Geometry& geometry) const {
     return Layout::of(geometry, first_scalar() + int(scalars.size()), scheme.magnetised);
   }
+  /// Scalars need the mass flux of the current stage, and the work of gravity that of both.
+  int kept_mass_fluxes() const { return gravitational_constant > 0 && scheme.ideal ? 2 : !scalars.empty(); }
   bool accelerated() const { return !is_zero(acceleration); }
   static bool is_zero(const Vec3<Expression>& v) { return v.x.is_zero() && v.y.is_zero() && v.z.is_zero(); }
 };
@@ -59,9 +63,13 @@ struct OutputField {
 
 std::vector<OutputField> output_fields(const FluidSettings& settings);
 
-/// The variables of `refine.when`: these two, then the output fields.
-inline constexpr int variable_level = first_own_variable, variable_dx = variable_level + 1,
-                     first_field_variable = variable_dx + 1;
+/// The variables of `refine.when`: these, then the output fields.
+enum RefinementVariable : int {
+  variable_level = first_own_variable,
+  variable_dx,
+  variable_jeans_length,
+  first_field_variable
+};
 std::vector<std::string> refinement_variables(const FluidSettings& settings);
 
 /// The device memory that one block needs.

@@ -19,14 +19,15 @@ struct FluidLevel {
         before(mesh.device(), layout),
         middle(mesh.device(), layout),
         acceleration(mesh.device(), Layout::of(mesh.geometry(), 3)),
+        gravity(mesh.device(), Layout::of(mesh.geometry(), 3)),
         fluxes(mesh, level, layout) {}
 
   Field<T> now, before, middle;
   double time_now = 0, time_before = 0;
   double speed = 0;  ///< the fastest signal on any rank, as Stage::speeds has it
 
-  Field<T> acceleration;  ///< times dx along x
-  double fall_speed = 0;  ///< the speed that the largest acceleration gives over a cell
+  Field<T> acceleration, gravity;  ///< external, and the gas's own, times dx along x; without data if there is none
+  double fall_speed = 0;           ///< the speed that the largest external acceleration gives over a cell
   FluxRegister<T> fluxes;
 };
 
@@ -50,6 +51,8 @@ struct FluidState {
       : mesh(mesh),
         settings(settings),
         units(units),
+        mass_fluxes{Field<T>(mesh.device(), Layout::of(mesh.geometry(), 0, true)),
+                    Field<T>(mesh.device(), Layout::of(mesh.geometry(), 0, true))},
         programs(mesh.device()),
         scalar_programs(mesh.device()),
         results(exec::host_memory_for(mesh.device())) {
@@ -70,8 +73,13 @@ struct FluidState {
   template <class Real>
   GasConstants<Real> constants() const {
     const double gamma = settings.gamma, sound_speed = settings.sound_speed / units.velocity;
-    return {Real(gamma), Real(gamma - 1), Real(gamma > 1 ? 1 / (gamma - 1) : 0), Real(sound_speed),
-            Real(square(sound_speed))};
+    return {Real(gamma),
+            Real(gamma - 1),
+            Real(gamma > 1 ? 1 / (gamma - 1) : 0),
+            Real(sound_speed),
+            Real(square(sound_speed)),
+            Real(settings.stiffening_density > 0 ? units.density() / settings.stiffening_density : 0),
+            Real(settings.stiff_gamma)};
   }
 
   FluidView<T> view(int level, const Field<T>& copy) const {
@@ -101,6 +109,7 @@ struct FluidState {
   const FluidSettings settings;
   const Units units;
   std::deque<FluidLevel<T>> levels;  ///< a level that vanishes keeps its buffers
+  Field<T> mass_fluxes[2];           ///< of the stages of the last step; see FluidSettings::kept_mass_fluxes
 
   exec::Programs programs;
   exec::Buffer<Program> scalar_programs;

@@ -30,7 +30,7 @@ Stepper<T>::Stepper(FluidState<T>& state)
     : state_(state),
       mesh_(state.mesh),
       marks_(mesh_.device(), Layout::of(mesh_.geometry(), 1)),
-      mass_flux_(mesh_.device(), Layout::of(mesh_.geometry(), 0, true)),
+
       speeds_(exec::host_memory_for(mesh_.device())),
       chosen_(mesh_.device()) {
   for (const auto& axis : mesh_.geometry().boundary)
@@ -67,8 +67,9 @@ Stage<T> Stepper<T>::describe_stage(const Step& step, int number) {
   const int busy = device == Device::gpu ? exec::processors(device) : 4 * (exec::processors(device) - 1);
   const Tiling tiling = Tiling::choose(state_.layout(), level.blocks, busy);
   speeds_.resize(std::size_t(level.blocks) * tiling.count());
-  const bool scalars = !state_.settings.scalars.empty();
-  if (scalars) mass_flux_.fit(level);
+  const int kept_fluxes = state_.settings.kept_mass_fluxes();
+  Field<T>& mass_flux = state_.mass_fluxes[kept_fluxes == 2 ? number : 0];
+  if (kept_fluxes > 0) mass_flux.fit(level);
 
   const Double3 aspect = mesh_.geometry().aspect();
   const double courant = step.length() * state_.units.velocity / mesh_.geometry().spacing(step.level).x;
@@ -80,9 +81,9 @@ Stage<T> Stepper<T>::describe_stage(const Step& step, int number) {
           .aspect = aspect.as<T>(),
           .courant = T(courant) * aspect.as<T>(),
           .tiling = tiling,
-          .acceleration = state_.settings.accelerated() ? gas.acceleration.data() : nullptr,
+          .accelerations = {gas.acceleration.data(), gas.gravity.data()},
           .marks = nullptr,
-          .mass_flux = scalars ? mass_flux_.data() : nullptr,
+          .mass_flux = mass_flux.data(),
           .records = gas.fluxes.stage(number),
           .speeds = speeds_.data()};
 }
@@ -148,7 +149,7 @@ bool Stepper<T>::take_stage(const Step& step, int number) {
     speed = found[0];
     trouble = found[1] > 0;
   }
-  if (stage.mass_flux != nullptr) advect_scalars(mesh_.device(), stage, settings.first_scalar(), level.blocks);
+  if (!settings.scalars.empty()) advect_scalars(mesh_.device(), stage, settings.first_scalar(), level.blocks);
   if (trouble) speed = std::max(speed, floor(step.level, output, slots_of(chosen_, troubled_), {}, nullptr));
   if (speed == lost) return false;
   if (number == 1) gas.speed = speed;
@@ -163,9 +164,6 @@ bool Stepper<T>::advance(const Step& step) {
   std::swap(gas.now, gas.before);
   gas.time_before = step.start;
   gas.time_now = step.end;
-  const Floors& floors = state_.settings.floors;
-  if (floors.density > 0 || floors.pressure > 0 || floors.alfven_speed > 0)
-    gas.speed = settle(step.level, mesh_[step.level].all());
   return true;
 }
 

@@ -46,7 +46,7 @@ class Stepper {
 
   FluidState<T>& state_;
   const Mesh& mesh_;
-  Field<T> marks_, mass_flux_;  // for one level at a time; the marks take no memory until a cell needs one
+  Field<T> marks_;  // for one level at a time; they take no memory until a cell needs one
   exec::Buffer<T> speeds_;
   std::vector<int> troubled_;
   exec::Buffer<int> chosen_;

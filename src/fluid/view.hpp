@@ -36,9 +36,8 @@ struct FluidView {
   }
 
   NATAL_INLINE Primitive<double> primitive(const Conserved<double>& u) const {
-    Primitive<double> w = gas().primitive(u);
-    if (!ideal) w.pressure = constants.sound_speed_squared * w.density;
-    return w;
+    const Primitive<double> w = gas().primitive(u);
+    return ideal ? w : Gas<double, false, true>{constants}.with_pressure(w);
   }
   NATAL_INLINE Primitive<double> primitive(Place cell) const { return primitive(conserved(cell)); }
 
@@ -53,8 +52,13 @@ struct FluidView {
     return {w.density, w.density * w.velocity, ideal ? gas().energy(w) : 0, w.field};
   }
 
+  NATAL_INLINE double stiffness(const Primitive<double>& w) const {
+    return ideal ? gas().stiffness(w) : Gas<double, false, true>{constants}.stiffness(w);
+  }
+
   /// As Stage::speeds has it.
-  NATAL_INLINE double signal_speed(const Primitive<double>& w) const {
+  NATAL_INLINE double signal_speed(Primitive<double> w) const {
+    if (!ideal) w.pressure = stiffness(w);  // an ideal gas of gamma 1 with this pressure has the same waves
     const double sound = field.layout.faces ? 0 : Gas<double, true, false>{constants}.wave_speed(w);
     const auto along = [&](int axis) {
       return aspect[axis] * (magnitude(w.velocity[axis]) + (field.layout.faces ? gas().wave_speed(w, axis) : sound));

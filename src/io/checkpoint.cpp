@@ -13,6 +13,8 @@ std::string level_name(int level, const char* dataset) { return fmt::format("nat
 
 std::string state_name(int level) { return level_name(level, "state"); }
 
+std::string potential_name(int level) { return level_name(level, "potential"); }
+
 void write_checkpoint_header(hdf5::File& file, const Mesh& mesh, const Notes& notes) {
   std::vector<std::string> names;
   for (const auto& [name, values] : notes) {
@@ -50,24 +52,36 @@ Tree Checkpoint::tree(const Geometry& geometry) const {
 }
 
 template <class T>
-void Checkpoint::restore_level(const Mesh& mesh, Fluid& fluid, int level, double time) const {
-  const std::size_t values = fluid.settings().layout(mesh.geometry()).values();
+exec::Buffer<T> Checkpoint::read_blocks(const std::string& name, const Mesh& mesh, int level,
+                                        std::size_t values) const {
   const std::size_t blocks = mesh.tree()[level].size();
-  if (file_.shape(state_name(level)) != hdf5::Shape{blocks, values} ||
-      file_.size(level_name(level, "idle")) != blocks) {
+  if (file_.shape(name) != hdf5::Shape{blocks, values} || file_.size(level_name(level, "idle")) != blocks) {
     throw InputError(path().string() + ": its state does not fit its problem");
   }
-  const exec::Buffer<T> state(exec::Memory::host, values * mesh[level].blocks);
-  if (mesh[level].blocks > 0) file_.read_rows(state_name(level), mesh[level].first, mesh[level].blocks, state.data());
-  fluid.restore_level(level, state.data(), time);
+  exec::Buffer<T> own(exec::Memory::host, values * mesh[level].blocks);
+  if (mesh[level].blocks > 0) file_.read_rows(name, mesh[level].first, mesh[level].blocks, own.data());
+  return own;
 }
 
 void Checkpoint::restore(Mesh& mesh, Fluid& fluid, double time) const {
+  const std::size_t values = fluid.settings().layout(mesh.geometry()).values();
   for (int level = 0; level < mesh.levels(); ++level) {
-    fluid.precision() == Precision::single ? restore_level<float>(mesh, fluid, level, time)
-                                           : restore_level<double>(mesh, fluid, level, time);
+    const auto restore_as = [&]<class T>(T) {
+      fluid.restore_level(level, read_blocks<T>(state_name(level), mesh, level, values).data(), time);
+    };
+    fluid.precision() == Precision::single ? restore_as(0.0F) : restore_as(0.0);
     mesh.idle()[level] = file_.read<std::uint8_t>(level_name(level, "idle"));
   }
+}
+
+bool Checkpoint::restore(const Mesh& mesh, Gravity& gravity) const {
+  if (!notes_.contains("gravity")) return false;
+  for (int level = 0; level < mesh.levels(); ++level) {
+    gravity.restore_level(
+        level, read_blocks<double>(potential_name(level), mesh, level, volume(mesh.geometry().block)).data());
+  }
+  gravity.resume(notes_);
+  return true;
 }
 
 }  // namespace natal::io

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/hdf5.hpp"
-#include "fluid/fluid.hpp"
+#include "gravity/gravity.hpp"
 
 namespace natal::io {
 
@@ -14,6 +14,7 @@ inline constexpr int format_version = 1;
 
 /// The dataset of a level's blocks as they are stored: [block][value].
 std::string state_name(int level);
+std::string potential_name(int level);
 
 /// Writes all but the blocks' values.
 void write_checkpoint_header(hdf5::File& file, const Mesh& mesh, const Notes& notes);
@@ -28,10 +29,12 @@ class Checkpoint {
   const Notes& notes() const { return notes_; }
   Tree tree(const Geometry& geometry) const;
   void restore(Mesh& mesh, Fluid& fluid, double time) const;
+  /// Returns false if the run had no self-gravity.
+  bool restore(const Mesh& mesh, Gravity& gravity) const;
 
  private:
   template <class T>
-  void restore_level(const Mesh& mesh, Fluid& fluid, int level, double time) const;
+  exec::Buffer<T> read_blocks(const std::string& name, const Mesh& mesh, int level, std::size_t values) const;
 
   hdf5::File file_;
   Notes notes_;

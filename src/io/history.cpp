@@ -25,7 +25,7 @@ void write_text_file(const std::filesystem::path& path, const std::string& text)
 History::History(const std::filesystem::path& path, const std::filesystem::path& earlier, std::int64_t step) {
   std::string text =
       "step,time,dt,cells,mass,momentum_x,momentum_y,momentum_z,energy,kinetic_energy,magnetic_energy,max_div_b,"
-      "repaired_cells,floored_cells,added_mass\n";
+      "repaired_cells,floored_cells,added_mass,potential_energy\n";
   std::ifstream rows(earlier);
   for (std::string line; std::getline(rows, line) && !rows.eof();) {
     std::int64_t number = 0;
@@ -45,7 +45,7 @@ void History::append(const HistoryRow& row) {
   CsvWriter csv;
   csv << row.step << row.time << row.dt << row.cells << sum.mass << sum.momentum.x << sum.momentum.y << sum.momentum.z
       << sum.energy << sum.kinetic_energy << sum.magnetic_energy << sum.max_div_b << sum.repaired_cells
-      << sum.floored_cells << sum.added_mass;
+      << sum.floored_cells << sum.added_mass << row.potential_energy;
   csv.end_row();
   csv.flush(file_.get());
 }

@@ -14,6 +14,7 @@ struct HistoryRow {
   double time, dt;
   std::int64_t cells;
   Totals totals;
+  double potential_energy;
 };
 
 /// A run's history.csv.

@@ -28,6 +28,9 @@ constexpr auto keys = std::to_array<Key>({
     {"fluid", "gamma", number, one, "",
      "The ratio of specific heats, above 1. Default 5/3, unless `sound_speed` is given."},
     {"fluid", "sound_speed", number, one, "", "Makes the gas isothermal."},
+    {"fluid", "stiffening_density", number, one, "",
+     "Makes isothermal gas barotropic: p = c^2 rho (1 + (rho / this)^(stiff_gamma - 1))."},
+    {"fluid", "stiff_gamma", number, one, "", "The exponent of barotropic gas when it is dense, above 1. Default 5/3."},
     {"fluid", "riemann", word, one, "", "`hll`, `hllc` or `hlld`. Default `hllc`, or `hlld` with a magnetic field."},
     {"fluid", "limiter", word, one, R"("van_leer")", "`minmod`, `van_leer` or `mc`."},
     {"fluid", "scalars", word, any_length, "[]",
@@ -48,7 +51,12 @@ constexpr auto keys = std::to_array<Key>({
      "Switches MHD on. Magnetic pressure is B^2/2. It is averaged over each face, and must be free of divergence."},
     {"initial", "vector_potential", formula, 3, "", "Switches MHD on. Its curl adds to `magnetic_field`."},
 
-    {"gravity", "acceleration", formula, 3, "[0, 0, 0]", "External acceleration."},
+    {"gravity", "G", number, one, "", "The gravitational constant; `\"G\"` in cgs. Switches self-gravity on."},
+    {"gravity", "boundary", word, one, "",
+     "`periodic`, which needs a mesh that is periodic on all axes, or `isolated`, which needs three dimensions. "
+     "Default `periodic` on such a mesh."},
+    {"gravity", "tolerance", number, one, "", "The Poisson solver's rms residual over its rms source. Default 1e-5."},
+    {"gravity", "acceleration", formula, 3, "[0, 0, 0]", "External acceleration, with or without `G`."},
 
     {"driving", "mach", number, one, "", "The mass-weighted rms Mach number to hold. Required in `[driving]`."},
     {"driving", "wavenumbers", number, 2, "[1, 3]", "The range that is driven, in waves across the box along x."},

@@ -57,6 +57,42 @@ void read_equation_of_state(Document& document, FluidSettings& fluid) {
   }
 }
 
+/// Refuses a key that needs another, which is not there.
+void require_for(const Document& document, const char* needed, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (document.has(key) && !document.has(needed)) document.fail(key, fmt::format("has no effect without {}", needed));
+  }
+}
+
+void read_stiffening(Document& document, FluidSettings& fluid) {
+  require_for(document, "fluid.sound_speed", {"fluid.stiffening_density"});
+  require_for(document, "fluid.stiffening_density", {"fluid.stiff_gamma"});
+  if (!document.has("fluid.stiffening_density")) return;
+  fluid.stiffening_density = document.positive("fluid.stiffening_density");
+  document.set_default("fluid.stiff_gamma", Value::of(5.0 / 3));
+  fluid.stiff_gamma = document.number("fluid.stiff_gamma");
+  if (fluid.stiff_gamma <= 1) document.fail("fluid.stiff_gamma", "must be above 1");
+}
+
+GravitySettings read_gravity(Document& document, const Geometry& geometry) {
+  require_for(document, "gravity.G", {"gravity.boundary", "gravity.tolerance"});
+  if (!document.has("gravity.G")) return {};
+  const bool periodic_mesh = geometry.periodic(0) && geometry.periodic(1) && geometry.periodic(2);
+  document.set_default("gravity.boundary", Value::of(periodic_mesh ? "periodic" : "isolated"));
+  document.set_default("gravity.tolerance", Value::of(GravitySettings{}.tolerance));
+  const GravitySettings gravity{
+      document.positive("gravity.G"),
+      document.choice("gravity.boundary", document.value("gravity.boundary"), {"periodic", "isolated"}) == 1,
+      document.positive("gravity.tolerance")};
+  if (gravity.tolerance > 0.01) document.fail("gravity.tolerance", "must be at most 0.01");
+  if (!gravity.isolated && !periodic_mesh) document.fail("gravity.boundary", "is periodic, but mesh.boundary is not");
+  if (gravity.isolated && geometry.dimensions < 3) {
+    document.fail("gravity.boundary",
+                  "is isolated, which needs three dimensions; in fewer, the mesh and gravity must be periodic");
+  }
+  return gravity;
+}
+
 void read_scheme(Document& document, Scheme& scheme) {
   scheme.magnetised = document.has("initial.magnetic_field") || document.has("initial.vector_potential");
   document.set_default("fluid.riemann", Value::of(scheme.magnetised ? "hlld" : "hllc"));
@@ -71,7 +107,7 @@ void read_scheme(Document& document, Scheme& scheme) {
 
 /// A scalar's name becomes a key, a variable, a column and a dataset, so it may be none of those already.
 void read_scalars(Document& document, FluidSettings& fluid) {
-  std::vector<std::string> taken{"x",      "y",         "z",    "r",   "t",     "level",       "dx",
+  std::vector<std::string> taken{"x",      "y",         "z",    "r",   "t",     "level",       "dx",     "jeans_length",
                                  "volume", "potential", "gpot", "gid", "natal", "coordinates", "localnp"};
   FluidSettings fullest;
   fullest.scheme.magnetised = true;
@@ -111,11 +147,10 @@ void read_initial_state(Document& document, FluidSettings& fluid) {
     initial.pressure = {fmt::format("({}) * ({}) / {}", document.formula_text("initial.density"),
                                     document.formula_text("initial.temperature"), fluid.temperature_factor),
                         scope};
-  } else if (document.has("fluid.mean_molecular_weight")) {
-    document.fail("fluid.mean_molecular_weight", "has no effect without initial.temperature");
   } else if (fluid.scheme.ideal) {
     initial.pressure = document.formula("initial.pressure", scope);
   }
+  require_for(document, "initial.temperature", {"fluid.mean_molecular_weight"});
   initial.velocity = read_vector(document, "initial.velocity");
   initial.magnetic_field = read_vector(document, "initial.magnetic_field");
   initial.vector_potential = read_vector(document, "initial.vector_potential");
@@ -124,6 +159,7 @@ void read_initial_state(Document& document, FluidSettings& fluid) {
 FluidSettings read_fluid(Document& document, int dimensions) {
   FluidSettings fluid;
   read_equation_of_state(document, fluid);
+  read_stiffening(document, fluid);
   read_scheme(document, fluid.scheme);
   read_scalars(document, fluid);
   read_initial_state(document, fluid);
@@ -179,11 +215,17 @@ Problem::Problem(std::string_view text, const std::string& file_name, const std:
     document.fail("mesh.cells", "makes a block too large to index; choose sizes with a divisor near 16");
   }
 
+  gravity = read_gravity(document, geometry);
+  fluid.gravitational_constant = gravity.constant;
+
   Scope scope = place_and_time(document);
   scope.stencils = true;
   scope.variables = refinement_variables(fluid);
   for (const auto& constant : scope.constants) document.formula("constants." + constant.first, scope);
   if (levels > 0 || document.has("refine.when")) refine_when = document.formula("refine.when", scope);
+
+  if (refine_when.uses(variable_jeans_length) && gravity.constant == 0)
+    document.fail("refine.when", "has jeans_length, which needs gravity.G");
 
   driven = document.has_section("driving");
   if (driven) driving = read_driving(document, *this);

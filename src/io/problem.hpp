@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fluid/settings.hpp"
+#include "gravity/settings.hpp"
 #include "io/document.hpp"
 
 namespace natal::io {
@@ -35,6 +36,7 @@ struct Problem {
   int levels = 0;  ///< above the root
   Expression refine_when;
   FluidSettings fluid;
+  GravitySettings gravity;
   bool driven = false;
   DrivingSettings driving;
   Schedule schedule;

@@ -1,6 +1,9 @@
 #include "io/snapshot_writer.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "comm/world.hpp"
 #include "io/checkpoint.hpp"
@@ -15,31 +18,62 @@ hdf5::Type type_of(Precision precision) {
 }
 std::size_t bytes_of(Precision precision) { return precision == Precision::single ? 4 : 8; }
 
-/// Returns where each field starts in the file, and then each level's state.
-std::vector<std::uint64_t> lay_out(const Snapshot& snapshot, const std::vector<OutputField>& fields,
-                                   const std::filesystem::path& path) {
-  const Tree& tree = snapshot.mesh.tree();
-  const FluidSettings& settings = snapshot.fluid.settings();
-  std::vector<std::string> names;
-  names.reserve(fields.size());
-  for (const auto& field : fields) names.push_back(field.stored_name);
+/// A dataset with a row for each block of some levels.
+struct Dataset {
+  std::string name;
+  int first_level, end_level;
+  hdf5::Shape row;
+  Precision precision;
+  std::function<const void*(int level)> values;  ///< of this rank's blocks, in the device's memory
+};
 
+std::vector<Dataset> field_datasets(const Snapshot& snapshot) {
+  const Precision precision = field_precision(snapshot.fluid);
+  const auto block = snapshot.mesh.geometry().block.as<std::size_t>();
+  std::vector<Dataset> datasets;
+  const auto add = [&](const std::string& name, auto values) {
+    datasets.push_back({name, 0, snapshot.mesh.levels(), {block.z, block.y, block.x}, precision, values});
+  };
+  for (const auto& field : output_fields(snapshot.fluid.settings())) {
+    add(field.stored_name, [&, precision, quantity = field.quantity](int level) {
+      return snapshot.fluid.sample(level, quantity, precision);
+    });
+  }
+  if (snapshot.gravity != nullptr)
+    add("gpot", [&, precision](int level) { return snapshot.gravity->sample(level, precision); });
+  return datasets;
+}
+
+void add_exact_state(const Snapshot& snapshot, std::vector<Dataset>& datasets) {
+  const Layout layout = snapshot.fluid.settings().layout(snapshot.mesh.geometry());
+  for (int level = 0; level < snapshot.mesh.levels(); ++level) {
+    datasets.push_back(
+        {state_name(level), level, level + 1, {std::size_t(layout.values())}, snapshot.fluid.precision(), [&](int n) {
+           return snapshot.fluid.stored_level(n).data();
+         }});
+    if (snapshot.gravity == nullptr) continue;
+    datasets.push_back(
+        {potential_name(level), level, level + 1, {std::size_t(layout.cells())}, Precision::double_, [&](int n) {
+           return snapshot.gravity->stored_level(n).data();
+         }});
+  }
+}
+
+/// Returns where each dataset starts in the file.
+std::vector<std::uint64_t> lay_out(const Snapshot& snapshot, const std::vector<std::string>& fields,
+                                   const std::vector<Dataset>& datasets, const std::filesystem::path& path) {
   auto file = hdf5::File::create(path);
-  write_flash_layout(file, tree, names, snapshot.time, settings.gamma);
+  write_flash_layout(file, snapshot.mesh.tree(), fields, snapshot.time, snapshot.fluid.settings().gamma);
   file.write("natal/format version", std::vector{format_version});
   file.write_text("natal/problem", snapshot.problem_text);
   if (snapshot.notes != nullptr) write_checkpoint_header(file, snapshot.mesh, *snapshot.notes);
-
-  const auto block = tree.geometry().block.as<std::size_t>();
-  std::size_t blocks = 0;
-  for (int level = 0; level < tree.levels(); ++level) blocks += tree[level].size();
   std::vector<std::uint64_t> starts;
-  starts.reserve(names.size() + tree.levels());
-  for (const auto& name : names)
-    starts.push_back(file.reserve(name, {blocks, block.z, block.y, block.x}, type_of(field_precision(snapshot.fluid))));
-  for (int level = 0; snapshot.notes != nullptr && level < tree.levels(); ++level) {
-    const hdf5::Shape shape{std::size_t(tree[level].size()), std::size_t(settings.layout(tree.geometry()).values())};
-    starts.push_back(file.reserve(state_name(level), shape, type_of(snapshot.fluid.precision())));
+  for (const Dataset& dataset : datasets) {
+    hdf5::Shape shape{0};
+    for (int level = dataset.first_level; level < dataset.end_level; ++level)
+      shape[0] += snapshot.mesh.tree()[level].size();
+    shape.insert(shape.end(), dataset.row.begin(), dataset.row.end());
+    starts.push_back(file.reserve(dataset.name, shape, type_of(dataset.precision)));
   }
   file.close();
   return starts;
@@ -55,32 +89,27 @@ Precision field_precision(const Fluid& fluid) {
 }
 
 void write_snapshot(const Snapshot& snapshot, const std::filesystem::path& path, BackgroundWriter& writer) {
-  const Mesh& mesh = snapshot.mesh;
-  const Fluid& fluid = snapshot.fluid;
-  const auto fields = output_fields(fluid.settings());
+  std::vector<Dataset> datasets = field_datasets(snapshot);
+  std::vector<std::string> fields(datasets.size());
+  std::ranges::transform(datasets, fields.begin(), &Dataset::name);
+  if (snapshot.notes != nullptr) add_exact_state(snapshot, datasets);
   writer.make_room();
   std::vector<std::uint64_t> starts;
-  comm::on_root([&] { starts = lay_out(snapshot, fields, partial_path(path)); });
+  comm::on_root([&] { starts = lay_out(snapshot, fields, datasets, partial_path(path)); });
   comm::broadcast(starts);
 
+  const Mesh& mesh = snapshot.mesh;
   std::vector<Slice> slices;
-  const auto take = [&](const void* from, std::size_t bytes, std::uint64_t offset) {
-    slices.push_back({offset, exec::Buffer<std::byte>(exec::Memory::host, bytes)});
-    exec::download(exec::memory_of(mesh.device()), slices.back().bytes.data(), from, bytes);
-  };
-  const Precision precision = field_precision(fluid);
-  const std::size_t field_bytes = volume(mesh.geometry().block) * bytes_of(precision);
-  const std::size_t state_bytes = fluid.settings().layout(mesh.geometry()).values() * bytes_of(fluid.precision());
-  std::size_t before = 0;  // blocks on the levels below
-  for (int level = 0; level < mesh.levels(); before += mesh.tree()[level++].size()) {
-    const std::size_t first = mesh[level].first, count = mesh[level].blocks;
-    if (count == 0) continue;
-    for (std::size_t n = 0; n < fields.size(); ++n) {
-      take(fluid.sample(level, fields[n].quantity, precision), count * field_bytes,
-           starts[n] + (before + first) * field_bytes);
+  for (std::size_t n = 0; n < datasets.size(); ++n) {
+    const Dataset& dataset = datasets[n];
+    const std::size_t row =
+        std::accumulate(dataset.row.begin(), dataset.row.end(), bytes_of(dataset.precision), std::multiplies{});
+    for (int level = dataset.first_level; level < dataset.end_level; starts[n] += row * mesh.tree()[level++].size()) {
+      if (mesh[level].blocks == 0) continue;
+      exec::Buffer<std::byte> bytes(exec::Memory::host, row * mesh[level].blocks);
+      exec::download(exec::memory_of(mesh.device()), bytes.data(), dataset.values(level), bytes.size());
+      slices.push_back({starts[n] + row * mesh[level].first, std::move(bytes)});
     }
-    if (snapshot.notes != nullptr)
-      take(fluid.stored_level(level).data(), count * state_bytes, starts[fields.size() + level] + first * state_bytes);
   }
   writer.add(path, std::move(slices), snapshot.notes != nullptr);
 }

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "fluid/fluid.hpp"
+#include "gravity/gravity.hpp"
 #include "io/background_writer.hpp"
 
 namespace natal::io {
@@ -11,6 +11,7 @@ namespace natal::io {
 struct Snapshot {
   const Mesh& mesh;
   const Fluid& fluid;
+  const Gravity* gravity;  ///< optional
   double time;
   const std::string& problem_text;
   const Notes* notes = nullptr;  ///< these make it a checkpoint

@@ -27,12 +27,16 @@ class Physics {
   virtual double step_limit(int level) const = 0;
   /// Returns false, with the level as it was, if the step was too long to take.
   virtual bool advance(const Step& /*step*/) { return true; }
+  /// All physics has taken the step.
+  virtual void finish_step(const Step& /*step*/) {}
   /// The level above has caught up with `level`.
   virtual void synchronise(int /*level*/) {}
   /// All levels have reached the end of a root step.
   virtual void finish_root_step(const Step& /*step*/) {}
   /// A regrid has changed `level`, or made it. The levels below are done.
   virtual void move(int level, const Move& move) = 0;
+  /// A regrid has changed some of the levels above `base`, and all physics has moved.
+  virtual void finish_regrid(int /*base*/) {}
 
   virtual void save(Notes& notes) const = 0;
 };

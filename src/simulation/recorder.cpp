@@ -55,16 +55,19 @@ double Recorder::snapshot_time_after(double time) const {
 double Recorder::next_stop() const { return snapshot_time_; }
 
 void Recorder::add_history() {
-  const io::HistoryRow row{simulation_.steps(), simulation_.time(), simulation_.last_dt(), simulation_.leaf_cells(),
-                           simulation_.fluid().totals()};
+  const io::HistoryRow row{
+      simulation_.steps(),          simulation_.time(),
+      simulation_.last_dt(),        simulation_.leaf_cells(),
+      simulation_.fluid().totals(), simulation_.gravity() != nullptr ? simulation_.gravity()->potential_energy() : 0};
   if (history_) history_->append(row);
 }
 
 void Recorder::write_snapshot() {
   if (!schedule_.snapshots || snapshot_step_ == simulation_.steps()) return;
   snapshot_step_ = simulation_.steps();
-  io::write_snapshot({simulation_.mesh(), simulation_.fluid(), simulation_.time(), problem_text_},
-                     io::snapshot_path(folder_, snapshots_++), writer_);
+  io::write_snapshot(
+      {simulation_.mesh(), simulation_.fluid(), simulation_.gravity(), simulation_.time(), problem_text_},
+      io::snapshot_path(folder_, snapshots_++), writer_);
 }
 
 void Recorder::write_checkpoint() {
@@ -73,8 +76,9 @@ void Recorder::write_checkpoint() {
   const fs::path path = io::checkpoint_path(folder_, checkpoints_++);
   Notes notes = simulation_.notes();
   notes["files"] = {double(snapshots_), double(checkpoints_), double(snapshot_step_)};
-  io::write_snapshot({simulation_.mesh(), simulation_.fluid(), simulation_.time(), problem_text_, &notes}, path,
-                     writer_);
+  io::write_snapshot(
+      {simulation_.mesh(), simulation_.fluid(), simulation_.gravity(), simulation_.time(), problem_text_, &notes}, path,
+      writer_);
   since_checkpoint_ = {};
 }
 

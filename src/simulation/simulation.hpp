@@ -29,6 +29,8 @@ class Simulation {
   const io::Problem& problem() const { return problem_; }
   const Mesh& mesh() const { return mesh_; }
   const Fluid& fluid() const { return *fluid_; }
+  /// Null without self-gravity.
+  const Gravity* gravity() const { return gravity_; }
   double time() const { return time_; }
   double last_dt() const { return last_dt_; }
   std::int64_t steps() const { return steps_; }
@@ -54,6 +56,7 @@ class Simulation {
   Program refine_when_;
   std::vector<std::unique_ptr<Physics>> physics_;
   Fluid* fluid_ = nullptr;
+  Gravity* gravity_ = nullptr;
 
   double time_ = 0, last_dt_ = 0;
   std::int64_t steps_ = 0, updates_ = 0;

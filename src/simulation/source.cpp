@@ -57,6 +57,10 @@ void check_same_state(const io::Problem& was, const io::Problem& now) {
     require(a.upper[axis] == b.upper[axis], "mesh.upper");
     require(a.periodic(axis) == b.periodic(axis), "mesh.boundary");
   }
+  if (was.gravity.constant > 0 && now.gravity.constant > 0) {  // it may be switched on, though
+    require(was.gravity.constant == now.gravity.constant, "gravity.G");
+    require(was.gravity.isolated == now.gravity.isolated, "gravity.boundary");
+  }
   require(was.fluid.scalars == now.fluid.scalars, "fluid.scalars");
   require(was.fluid.scheme.ideal == now.fluid.scheme.ideal,
           now.fluid.scheme.ideal ? "fluid.gamma" : "fluid.sound_speed");

@@ -40,6 +40,7 @@ Step Simulation::take_step(int level, double time, double latest) {
     if (!(step.end > time))
       throw RunError(fmt::format("the time step on level {} has shrunk to nothing at t = {:g}", level, time));
     if (!std::ranges::all_of(physics_, [&](auto& physics) { return physics->advance(step); })) continue;
+    for (auto& physics : physics_) physics->finish_step(step);
     ++since_regrid_[level];
     updates_ += mesh_.leaf_cells(level);
     return step;
@@ -65,9 +66,12 @@ std::vector<Wishes> Simulation::wishes(int base) {
 }
 
 void Simulation::regrid(int base) {
-  mesh_.regrid(base, wishes(base), [&](int level, const Move& move) {
+  const bool changed = mesh_.regrid(base, wishes(base), [&](int level, const Move& move) {
     for (auto& physics : physics_) physics->move(level, move);
   });
+  if (changed) {
+    for (auto& physics : physics_) physics->finish_regrid(base);
+  }
   std::fill(since_regrid_.begin() + base, since_regrid_.end(), 0);
 }
 

@@ -25,6 +25,7 @@ def test_an_example_runs_and_is_drawn(tmp_path, path):
 
 def test_the_benchmarks_report_figures():
     names = ["gas", "mhd", "gas-adaptive", "mhd-adaptive", "sizes", "turbulence", "cpu", "messages", "regrid"]
+    names += ["multigrid", "gravity"]
     figures = json.loads(natal("bench", *names, "--quick", "--json", "--device", DEVICE).stdout)["figures"]
     assert {figure["benchmark"] for figure in figures} == set(names)
     assert all(figure["value"] > 0 for figure in figures if figure["unit"] != "% more")

@@ -30,6 +30,7 @@ MHD = GAS | {
     },
 }
 DRIVEN = {
+    "gravity": {"G": 1, "tolerance": 1e-12},
     "mesh": {"cells": [32, 32], "block": [8, 8]},
     "refine": {"levels": 2, "when": "gradient(density) > 0.15"},
     "fluid": {"sound_speed": 1, "alfven_limit": 4},
@@ -48,7 +49,8 @@ CUBES = {
     "output": {"checkpoint_steps": 4},
 }
 GAS_CUBES = CUBES | {"initial": GAS["initial"]}
-PROBLEMS = {"gas": GAS, "mhd": MHD, "driven": DRIVEN, "cubes": CUBES, "gas cubes": GAS_CUBES}
+GRAVITY = GAS | {"gravity": {"G": 2, "tolerance": 1e-12}, "time": {"steps": 10}}
+PROBLEMS = {"gas": GAS, "mhd": MHD, "driven": DRIVEN, "cubes": CUBES, "gas cubes": GAS_CUBES, "gravity": GRAVITY}
 
 
 @pytest.fixture(scope="module", params=PROBLEMS)

@@ -39,7 +39,7 @@ template <class Solver, class Gas, class Real>
 NATAL_INLINE Face<Real> solve_face(const Gas& gas, Primitive<Real> left, Primitive<Real> right, Real normal_field,
                                    Real courant) {
   left.field.x = right.field.x = normal_field;
-  const Conserved<Real> flux = Solver::flux(gas, left, right);
+  const Conserved<Real> flux = Solver::flux(gas, gas.with_pressure(left), gas.with_pressure(right));
   return {flux, Gas::magnetised ? lower_share(flux.density, left.density, right.density, courant) : Real(0)};
 }
 
@@ -64,17 +64,21 @@ NATAL_INLINE Face<T> first_order_face(const Stage<T>& stage, const Layout& layou
   return solve_face<Rusanov>(gas, state(below), state(above), normal, stage.courant[axis]);
 }
 
-/// Keeps the flux through the lower face of `cell` for those that need it later: scalars, and the flux register.
-/// flux(n) is that of unturned member n.
+/// Gives the flux register the flux through the lower face of `cell`, if it wants it. flux(n) is that of unturned
+/// member n.
 template <class Gas, class T, class Flux>
 NATAL_INLINE void record_flux(const Stage<T>& stage, const Layout& layout, Place cell, int axis, const Flux& flux) {
   const SideRecords<T> records{stage.records.data, stage.records.numbers, layout};
   if (T* record = records.flux(cell.slot, axis, cell.at)) {
     Gas::template for_each_member<field_index>([&](int n) { record[n * records.plane()] = flux(n); });
   }
-  if (stage.mass_flux != nullptr) {
-    FieldView<T>{stage.mass_flux, {layout.size, layout.active, 0, true}, nullptr}(axis, cell) = flux(density_index);
-  }
+}
+
+/// Where the mass flux through the lower face of `cell` is kept, if the stage keeps any.
+template <class T>
+NATAL_INLINE T* kept_mass_flux(const Stage<T>& stage, const Layout& layout, Place cell, int axis) {
+  const Layout faces{layout.size, layout.active, 0, true};
+  return stage.mass_flux + std::size_t(cell.slot) * faces.values() + faces.face(axis, cell.at);
 }
 
 /// The stage's result for a number that has been stepped from the input. `start` is read in the second stage alone.
@@ -137,8 +141,10 @@ NATAL_INLINE Conserved<Real> stepped_cell(const Stage<T>& stage, const Layout& l
                                           const CellSource<T>& source, Conserved<Real> change) {
   Conserved<Real> u{};
   Gas::template for_each_member<field_index>([&](int n) { u[n] = load<Real>(source.input + source.index(n)); });
-  if (stage.acceleration != nullptr) {
-    const T* a = stage.acceleration + std::size_t(cell.slot) * 3 * layout.cells() + layout.cell(0, cell.at);
+  NATAL_UNROLL
+  for (int n = 0; n < 2; ++n) {
+    if (stage.accelerations[n] == nullptr) continue;
+    const T* a = stage.accelerations[n] + std::size_t(cell.slot) * 3 * layout.cells() + layout.cell(0, cell.at);
     const Vec3<Real> kick = Real(stage.courant.x) * Vec3<Real>{load<Real>(a), load<Real>(a + layout.cells()),
                                                                load<Real>(a + 2 * layout.cells())};
     change.momentum = change.momentum + u.density * kick;
@@ -156,7 +162,7 @@ NATAL_INLINE Real finish_cell(const Stage<T>& stage, const Layout& layout, Place
   Gas::template for_each_member<field_index>([&](int n) { store(first + n * layout.cells(), u[n]); });
 
   const Gas gas{stage.gas};
-  const Primitive<Real> w = gas.primitive(u);
+  const Primitive<Real> w = gas.with_pressure(gas.primitive(u));
   Real speed(0);
   if (stage.start != nullptr) {
     const auto along = [&](int axis) {

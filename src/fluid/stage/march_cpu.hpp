@@ -47,7 +47,7 @@ class March {
         slot_(slot),
         tile_(stage.tiling.tile(tile, layout_.size)),
         pitch_(tile_.size.x + 2 * rim),
-        recording_(stage.mass_flux != nullptr || stage.records.any(slot)) {}
+        recording_(stage.records.any(slot)) {}
 
   /// Returns the tile's entry in Stage::speeds.
   T run() {
@@ -121,7 +121,7 @@ class March {
     }
   }
 
-  [[gnu::noinline]] void load_plane(int k) {
+  [[gnu::noinline, gnu::flatten]] void load_plane(int k) {
     const int reach = magnetised || in_tile(k) ? rim : 0;
     const Layout layout = layout_;
     for (int direction = no_direction - 4; direction <= no_direction + 4; ++direction) {
@@ -201,7 +201,13 @@ class March {
       keep(p, solve_face<Solver>(gas, left, right, load<Real>(normal + p), Real(courant)));
     });
     if (stage_.marks != nullptr) fall_back(axis, k, faces, keep);
-    if (recording_ && (axis == 2 || in_tile(k))) record_fluxes(axis, k);
+    if (axis < 2 && !in_tile(k)) return;
+    if (recording_) record_fluxes(axis, k);
+    const Int3 end = range(axis, 0, 1, 0).end;
+    for (int j = 0; stage_.mass_flux != nullptr && j < end.y; ++j) {
+      std::copy_n(&fluxes(axis, k)[density_index][index({0, j, 0})], end.x,
+                  kept_mass_flux(stage_, layout_, place({0, j, 0}, k), axis));
+    }
   }
 
   [[gnu::noinline]] void fall_back(int axis, int k, const Range& faces, const FaceStore& keep) {
@@ -211,12 +217,12 @@ class March {
     });
   }
 
-  [[gnu::noinline]] void record_fluxes(int axis, int k) {
+  [[gnu::noinline, gnu::flatten]] void record_fluxes(int axis, int k) {
     const auto record = [&](Int3 at) {
       record_flux<Gas>(stage_, layout_, place(at, k), axis, [&](int n) { return fluxes(axis, k)[n][index(at)]; });
     };
     Range faces = range(axis, 0, 1, 0);
-    if (stage_.mass_flux != nullptr) return for_each_cell(faces, record);
+
     for (const int side : {0, tile_.size[axis]}) {
       faces.first[axis] = side;
       faces.end[axis] = side + 1;

@@ -69,7 +69,7 @@ class March {
         slot_(slot) {
     const int depth = 16 / stage.tiling.tiles.z;
     tile_ = Cube ? Tiling::Tile{{0, 0, tile * depth}, {16, 16, depth}} : stage.tiling.tile(tile, layout_.size);
-    recording_ = stage.mass_flux != nullptr || stage.records.any(slot);
+    recording_ = stage.records.any(slot);
     take_column();
   }
 
@@ -296,9 +296,11 @@ class March {
     }
     Conserved<T> flux{};
     Gas::template for_each_member<field_index>([&](int n) { flux[unturned(n, Axis)] = face.flux[n]; });
-    if (__builtin_expect(recording_, 0) && (Axis == 0 || inside(0)) && (Axis == 1 || inside(1)) &&
+    const bool kept = stage_.mass_flux != nullptr;
+    if (__builtin_expect(recording_ || kept, 0) && (Axis == 0 || inside(0)) && (Axis == 1 || inside(1)) &&
         (Axis == 2 || in_tile(k))) {
-      record_flux<Gas>(stage_, layout_, cell(k), Axis, [&](int n) { return flux[n]; });
+      if (kept) *kept_mass_flux(stage_, layout_, cell(k), Axis) = flux.density;
+      if (recording_) record_flux<Gas>(stage_, layout_, cell(k), Axis, [&](int n) { return flux[n]; });
     }
     return flux;
   }

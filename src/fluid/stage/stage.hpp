@@ -55,9 +55,9 @@ struct Stage {
   Vec3<T> aspect, courant;  ///< dx along x, and dt, over dx along each axis
   Tiling tiling;
 
-  const T* acceleration;  ///< optional: three variables
-  const T* marks;         ///< optional: one variable, with rims; the faces of a marked cell get first-order fluxes
-  T* mass_flux;           ///< optional output: faces alone
+  const T* accelerations[2];  ///< each optional: three variables
+  const T* marks;             ///< optional: one variable, with rims; the faces of a marked cell get first-order fluxes
+  T* mass_flux;               ///< optional output: faces alone
   SideRecords<T> records;
   /// Output for each tile of each slot: infinity if a cell lost its density or pressure; else, with `start`, the
   /// fastest signal.

@@ -1,0 +1,1 @@
+natal_library(gravity natal_fluid)

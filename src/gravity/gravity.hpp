@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "fluid/fluid.hpp"
+#include "gravity/settings.hpp"
+
+namespace natal {
+
+/// The gas's own gravity. It must follow the gas in the list of physics.
+///
+/// A level solves for its potential once a step, with its boundary interpolated in time from the level below. After a
+/// root step or a regrid, the levels concerned are solved together. What the finer levels changed in a covered block
+/// is kept as a defect in its source, so that a level's own solves continue the joint one (as in Almgren et al. 2010).
+class Gravity : public Physics {
+ public:
+  /// The potential has no values yet: call start(), or restore_level() for each level and then resume().
+  static std::unique_ptr<Gravity> create(const Mesh& mesh, Fluid& fluid, const GravitySettings& settings);
+
+  virtual void start() = 0;
+  virtual void restore_level(int level, const double* host_values) = 0;
+  virtual void resume(const Notes& notes) = 0;
+
+  /// Half the integral of density times potential. All ranks call this together.
+  virtual double potential_energy() const = 0;
+  /// The potential on this rank's blocks, as Fluid::sample() gives a field.
+  virtual const void* sample(int level, Precision precision) const = 0;
+  /// The same as it is stored, in the device's memory.
+  virtual std::span<const double> stored_level(int level) const = 0;
+};
+
+}  // namespace natal

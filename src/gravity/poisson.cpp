@@ -1,0 +1,249 @@
+#include "gravity/poisson.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "comm/totals.hpp"
+#include "core/error.hpp"
+#include "mesh/movement.hpp"
+
+namespace natal {
+namespace {
+
+constexpr int most_cycles = 100;
+
+bool can_halve(const GridShape& shape) {
+  const Int3 odd = shape.active * (shape.size - 2 * (shape.size / Int3{2, 2, 2}));
+  return odd == Int3{0, 0, 0};
+}
+
+/// The grid with blocks halved, after `halvings` in all. The level's ghosts vanish one of its cells beyond its edge,
+/// so those of a correction do too.
+GridShape halved(GridShape shape, int halvings) {
+  const double factor = 1 << halvings;
+  shape.size = shape.size / (shape.active + Int3{1, 1, 1});
+  shape.weight = 0.25 * shape.weight;
+  shape.coarser_first = (2 - factor) / (2 + factor);
+  shape.coarser_second = 0;
+  return shape;
+}
+
+}  // namespace
+
+PoissonLevel::PoissonLevel(Device device)
+    : links(device),
+      walls(device),
+      covered(device),
+      coarser_ghosts(device),
+      prolongation(device),
+      scratch(device),
+      scratch_ghosts(device) {}
+
+Poisson::Poisson(const Mesh& mesh, bool isolated)
+    : mesh_(mesh), isolated_(isolated), norms_(exec::host_memory_for(mesh.device())) {
+  for (int level = 0; level < mesh.levels(); ++level) {
+    plan(level);
+    (*this)[level].values.zero();
+  }
+}
+
+void Poisson::plan(int index) {
+  if (index == int(levels_.size())) levels_.emplace_back(mesh_.device());
+  PoissonLevel& level = levels_[index];
+  const PoissonPlan plan(mesh_, index, isolated_);
+  level.links.assign(plan.links);
+  level.walls.assign(plan.walls);
+  level.coarser_ghosts.assign(plan.coarser_ghosts);
+  level.prolongation.assign(plan.prolongation);
+  level.depth = plan.depth;
+  note_covered(index);
+
+  const Geometry& geometry = mesh_.geometry();
+  const Double3 dx = geometry.spacing(index);
+  GridShape shape{mesh_[index].blocks,
+                  geometry.block,
+                  geometry.active(),
+                  geometry.active().as<double>() / (dx * dx),
+                  level.links.data(),
+                  0.75,
+                  -0.25};
+  for (int n = 0;; shape = halved(shape, ++n)) {
+    if (n == int(level.grids.size())) level.grids.emplace_back(mesh_.device());
+    PoissonGrid& grid = level.grids[n];
+    grid.shape = shape;
+    grid.values.resize(n == 0 ? std::size_t(mesh_[index].slots) * shape.cells() : grid.cells());
+    grid.source.resize(grid.cells());
+    grid.ghosts.resize(std::size_t(plan.layers) * shape.layer_size());
+    grid.ghosts.zero();
+    grid.remote.assign(plan.remote_ghosts(shape.size));
+    if (!can_halve(shape)) break;
+  }
+  level.scratch_ghosts.resize(level.grids[0].ghosts.size());
+  level.scratch_ghosts.zero();
+}
+
+void Poisson::note_covered(int level) {
+  Flags covered(mesh_[level].blocks);
+  for (int slot = 0; slot < mesh_[level].blocks; ++slot) covered[slot] = !mesh_.is_leaf(level, slot);
+  levels_[level].covered.assign(covered);
+}
+
+void Poisson::fill_boundary(int index, double* ghosts) const {
+  const PoissonLevel& level = levels_[index];
+  const GridShape& shape = (*this)[index].shape;
+  multipoles.fill_walls(mesh_, index, {level.walls.data(), level.walls.size()}, shape, ghosts);
+  if (index > 0) fill_coarser_ghosts(mesh_, level.coarser_ghosts, (*this)[index - 1].potential(), shape, ghosts);
+}
+
+void Poisson::fill_remote_ghosts(int level) const {
+  natal::fill_remote_ghosts(mesh_, (*this)[level].remote, (*this)[level].potential());
+}
+
+void Poisson::restrict(int level, double* fine, double* coarse) const {
+  const Layout layout = Layout::of(mesh_.geometry(), 1);
+  restrict_level<double>(mesh_, level, {fine, layout, nullptr}, {coarse, layout, nullptr});
+}
+
+void Poisson::make_consistent(int base, int top) const {
+  for (int level = top; level > base; --level)
+    restrict(level, (*this)[level].values.data(), (*this)[level - 1].values.data());
+  for (int level = base; level <= top; ++level) {
+    if (level > base) fill_boundary(level, (*this)[level].ghosts.data());
+    fill_remote_ghosts(level);
+  }
+}
+
+/// Two red-black sweeps, over-relaxed as Yavneh (1996) found best for smoothing.
+void Poisson::smooth(const PoissonGrid& grid) const {
+  constexpr std::array over_relaxation{1.0, 1.05, 1.15};
+  for (int pass = 0; pass < 4; ++pass) {
+    relax(mesh_.device(), grid.potential(), grid.source.data(), pass % 2,
+          over_relaxation[mesh_.geometry().dimensions - 1]);
+    natal::fill_remote_ghosts(mesh_, grid.remote, grid.potential());
+  }
+}
+
+/// Cuts every mode of the error fiftyfold. The longest wave spans the domain if that is periodic, and else twice the
+/// thickest part of the level.
+void Poisson::solve_bottom(PoissonLevel& level, const PoissonGrid& grid) const {
+  const Geometry& geometry = mesh_.geometry();
+  const GridShape& shape = grid.shape;
+  const double highest = 4 * (shape.weight.x + shape.weight.y + shape.weight.z);
+  double lowest = highest / 4;
+  for (int axis = 0; axis < geometry.dimensions; ++axis) {
+    const double domain = (geometry.upper[axis] - geometry.lower[axis]) * std::sqrt(shape.weight[axis]);
+    const double cells = level.depth == 0 ? domain : 4.0 * level.depth * shape.size[axis];
+    lowest = std::min(lowest, shape.weight[axis] * square(2 * std::numbers::pi / cells));
+  }
+  const int degree = 2 * int(std::ceil(0.25 * std::log(2 * 50.0) * std::sqrt(highest / lowest)));
+  const double middle = (highest + lowest) / 2, spread = (highest - lowest) / (highest + lowest);
+
+  level.scratch.resize(grid.cells());
+  Potential now = grid.potential();
+  double *next = level.scratch.data(), weight = 2;
+  for (int n = 0; n < degree; ++n) {  // an even number, so it ends in the grid's own values
+    if (n > 0) weight = 1 / (1 - 0.25 * square(spread) * weight);
+    chebyshev_step(mesh_.device(), now, next, grid.source.data(), n > 0 ? weight - 1 : 0,
+                   (n > 0 ? weight : 1) / middle);
+    std::swap(now.values, next);
+    natal::fill_remote_ghosts(mesh_, grid.remote, now);
+  }
+}
+
+void Poisson::cycle_grids(PoissonLevel& level, int index) {
+  const PoissonGrid& grid = level.grids[index];
+  if (!can_halve(grid.shape)) return solve_bottom(level, grid);
+  PoissonGrid& coarse = level.grids[index + 1];
+  smooth(grid);
+  restrict_residual(mesh_.device(), grid.potential(), grid.source.data(), coarse.potential(), coarse.source.data());
+  if (coarse.remote.has_messages()) coarse.ghosts.zero();
+  cycle_grids(level, index + 1);
+  add_correction(mesh_.device(), coarse.potential(), grid.potential());
+  natal::fill_remote_ghosts(mesh_, grid.remote, grid.potential());
+  smooth(grid);
+}
+
+void Poisson::cycle_levels(int base, int level) {
+  if (level == base) return cycle_grids(levels_[level], 0);
+  const Device device = mesh_.device();
+  const PoissonGrid &fine = (*this)[level], &coarse = (*this)[level - 1];
+  PoissonLevel &above = levels_[level], &below = levels_[level - 1];
+  smooth(fine);
+
+  // The coarse problem: the restricted potential, and a source that leaves it the restricted residual.
+  make_consistent(level - 1, level);
+  above.scratch.resize(fine.cells());
+  find_residual(device, fine.potential(), fine.source.data(), above.scratch.data());
+  restrict(level, above.scratch.data(), coarse.source.data());
+  above.scratch.resize(coarse.cells());  // the residual has served, and the levels below need their own scratch
+  const Potential change{coarse.shape, above.scratch.data(), below.scratch_ghosts.data()};
+  begin_coarse_problem(device, coarse.potential(), coarse.source.data(), change.values, below.covered.data());
+  cycle_levels(base, level - 1);
+
+  combine(device, coarse.cells(), change.values, -1, coarse.values.data(), 1);
+  natal::fill_remote_ghosts(mesh_, coarse.remote, change);
+  add_parents_correction(mesh_, above.prolongation, change, fine.potential());
+  fill_boundary(level, fine.ghosts.data());
+  fill_remote_ghosts(level);
+  smooth(fine);
+}
+
+/// Means over the volume of the leaves among the levels.
+Norms Poisson::mean_norms(int base, int top) {
+  std::size_t blocks = 0;
+  for (int level = base; level <= top; ++level) blocks += mesh_[level].blocks;
+  norms_.resize(blocks);
+  Norms* block = norms_.data();
+  for (int level = base; level <= top; block += mesh_[level++].blocks) {
+    measure_norms(mesh_.device(), (*this)[level].potential(), (*this)[level].source.data(), block);
+  }
+  exec::synchronise(mesh_.device());
+
+  std::array<ExactSum, 4> sums;
+  block = norms_.data();
+  double weight = 1 / (double(mesh_.tree()[base].size()) * volume(mesh_.geometry().block));
+  for (int level = base; level <= top; ++level, weight /= mesh_.geometry().children()) {
+    for (int slot = 0; slot < mesh_[level].blocks; ++slot, ++block) {
+      if (level < top && !mesh_.is_leaf(level, slot)) continue;
+      const std::array terms{block->residual, block->source, block->rounding, block->potential};
+      for (std::size_t n = 0; n < terms.size(); ++n) sums[n].add(weight * terms[n]);
+    }
+  }
+  const auto [residual, source, rounding, potential] = comm::totals(sums);
+  return {std::sqrt(residual), std::sqrt(source), std::sqrt(rounding), potential};
+}
+
+std::vector<double> Poisson::solve(int base, int top, double tolerance, double least_source) {
+  constexpr double rounding_error = 1e-15;
+  std::vector<double> residuals;
+  for (;; cycle_levels(base, top)) {
+    make_consistent(base, top);
+    const Norms norms = mean_norms(base, top);
+    last_source = norms.source;
+    const double scale = std::max(norms.source, least_source);
+    residuals.push_back(norms.residual > 0 ? norms.residual / scale : 0);
+    if (std::isfinite(norms.residual) &&
+        norms.residual <= std::max(tolerance * scale, rounding_error * norms.rounding)) {
+      // A periodic potential is fixed by having no mean. Left alone, that drifts by about the tolerance.
+      if (base > 0 || !is_periodic(0) ||
+          std::abs(norms.potential) * (*this)[0].shape.weight.x <= rounding_error * norms.rounding)
+        break;
+      for (int level = 0; level <= top; ++level)
+        combine(mesh_.device(), (*this)[level].cells(), (*this)[level].values.data(), 1, nullptr, 0, -norms.potential);
+      make_consistent(0, top);
+      break;
+    }
+    if (int(residuals.size()) > most_cycles || !std::isfinite(norms.residual)) {
+      throw RunError(fmt::format(
+          "the Poisson solver did not converge from level {}: after {} cycles the relative residual is {:.2g}, "
+          "and gravity.tolerance is {:g}; cells far from cubic slow it",
+          base, residuals.size() - 1, residuals.back(), tolerance));
+    }
+  }
+  return residuals;
+}
+
+}  // namespace natal

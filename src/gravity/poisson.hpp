@@ -1,0 +1,87 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "gravity/multipoles.hpp"
+#include "gravity/sweeps.hpp"
+#include "mesh/field.hpp"
+
+namespace natal {
+
+/// One grid of the hierarchy: a level, or a level with its blocks halved some times.
+struct PoissonGrid {
+  explicit PoissonGrid(Device device) : values(device), source(device), ghosts(device), remote(device) {}
+
+  Potential potential() const { return {shape, values.data(), ghosts.data()}; }
+  std::size_t cells() const { return std::size_t(shape.blocks) * shape.cells(); }
+
+  GridShape shape{};
+  exec::Buffer<double> values, source, ghosts;
+  Transfer remote;
+};
+
+struct PoissonLevel {
+  explicit PoissonLevel(Device device);
+
+  std::deque<PoissonGrid> grids;  ///< the level's own first, whose `values` have room for the mesh's halo blocks too
+  exec::Buffer<Link> links;
+  exec::Buffer<Wall> walls;
+  exec::Buffer<std::uint8_t> covered;
+  Transfer coarser_ghosts, prolongation;
+  int depth = 0;  ///< see PoissonPlan
+
+  exec::Buffer<double> scratch,
+      scratch_ghosts;  ///< as large as the level's own; those ghosts are zero but for remote ones
+};
+
+/// Solves Poisson's equation by geometric multigrid on the block tree, in double precision. All ranks make each call
+/// together.
+///
+/// Across levels it uses the full approximation scheme, with ghosts that match the fluxes at coarse-fine edges. Below
+/// the coarsest level of a solve it halves the blocks while their edges are even, and ends with a Chebyshev iteration.
+class Poisson {
+ public:
+  Poisson(const Mesh& mesh, bool isolated);
+
+  /// After a level has changed, or been made. Its potential is undefined unless its pool has kept its size.
+  void plan(int level);
+  /// After the level above has changed, or vanished.
+  void note_covered(int level);
+
+  PoissonGrid& operator[](int level) { return levels_[level].grids[0]; }
+  const PoissonGrid& operator[](int level) const { return levels_[level].grids[0]; }
+
+  /// Whether a level has neither walls nor a level below beside it. Its source must then sum to zero.
+  bool is_periodic(int level) const { return levels_[level].depth == 0; }
+
+  /// Fills those of `ghosts`, which has the size of the level's own, that lie on walls or beside the level below.
+  void fill_boundary(int level, double* ghosts) const;
+  void fill_remote_ghosts(int level) const;
+  /// Gives covered cells the means of their children, and fills all ghosts but those on the boundary of `base`.
+  void make_consistent(int base, int top) const;
+
+  /// Improves the potential on the levels from `base` to `top`, which take their sources from the leaves among them,
+  /// until the rms residual is below `tolerance` times the rms source (or `least_source`), or is down to rounding.
+  /// The boundary of `base` stays as it is. Returns the relative residual at the start and after each V-cycle; throws
+  /// RunError if it will not fall. The sources of covered blocks are lost.
+  std::vector<double> solve(int base, int top, double tolerance, double least_source = 0);
+
+  Multipoles multipoles;   ///< for the walls
+  double last_source = 0;  ///< the rms source of the last solve
+
+ private:
+  void cycle_levels(int base, int level);
+  void cycle_grids(PoissonLevel& level, int grid);
+  void smooth(const PoissonGrid& grid) const;
+  void solve_bottom(PoissonLevel& level, const PoissonGrid& grid) const;
+  void restrict(int level, double* fine, double* coarse) const;
+  Norms mean_norms(int base, int top);
+
+  const Mesh& mesh_;
+  bool isolated_;
+  std::deque<PoissonLevel> levels_;
+  exec::Buffer<Norms> norms_;
+};
+
+}  // namespace natal

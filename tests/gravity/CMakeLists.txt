@@ -1,0 +1,1 @@
+natal_tests(gravity natal_gravity)
