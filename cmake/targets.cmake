@@ -25,6 +25,7 @@ endfunction()
 # natal_library(NAME LIBRARIES...): the current folder as the library natal_NAME.
 function(natal_library name)
   natal_sources(sources)
+  list(FILTER sources EXCLUDE REGEX c_interface.cpp$)  # see natal_c_library
   add_library(natal_${name} STATIC ${sources})
   target_link_libraries(natal_${name} PUBLIC natal_options ${ARGN})
 endfunction()

@@ -1,0 +1,335 @@
+#include "core/body_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <memory>
+#include <optional>
+
+#include "core/csv_writer.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace natal {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+using FileHandle = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
+
+constexpr std::size_t largest_file = 4'000'000'000, longest_line = 1 << 16;
+constexpr std::array<std::string_view, 7> quantities{"m", "x", "y", "z", "vx", "vy", "vz"};
+constexpr std::string_view separators = ";\t,| ", blanks = " \t";
+
+std::string_view trimmed(std::string_view text, std::string_view unwanted = blanks) {
+  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
+  return text.substr(0, text.find_last_not_of(unwanted) + 1);
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  std::size_t at = text.find(from), done = 0;
+  if (at == std::string::npos) return;
+  std::string result;
+  for (; at != std::string::npos; done = at + from.size(), at = text.find(from, done)) {
+    result.append(text, done, at - done).append(to);
+  }
+  text = result.append(text, done);
+}
+
+bool is_utf16(std::string_view bytes) { return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"); }
+
+/// Text with plain line ends, spaces and minus signs, and no byte-order mark.
+std::string plain_text(std::string_view bytes) {
+  std::string text;
+  if (is_utf16(bytes)) {
+    const int low = bytes[0] == '\xff' ? 0 : 1;
+    for (std::size_t n = 2; n + 1 < bytes.size(); n += 2) {
+      const int code = std::uint8_t(bytes[n + low]) | std::uint8_t(bytes[n + 1 - low]) << 8;
+      text += code < 128 ? char(code) : code == 0x2212 ? '-' : code == 0xa0 ? ' ' : '?';
+    }
+  } else {
+    text = bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  }
+  for (const auto& [from, to] : {std::pair{"\r\n", "\n"}, {"\r", "\n"}, {"\u00a0", " "}, {"\u2212", "-"}}) {
+    replace_all(text, from, to);
+  }
+  return text;
+}
+
+/// A row's cells without their quotes, and without empty ones at the end. A space stands for any run of blanks.
+Cells split(std::string_view line, char separator) {
+  Cells cells;
+  bool quoted = false;
+  for (std::size_t n = 0, start = 0; n <= line.size(); ++n) {
+    if (n < line.size() && line[n] == '"') quoted = !quoted;
+    if (n < line.size() && (quoted || (line[n] != separator && (separator != ' ' || line[n] != '\t')))) continue;
+    if (separator != ' ' || n > start) cells.push_back(trimmed(line.substr(start, n - start), " \t\""));
+    start = n + 1;
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+/// The letters and digits alone, in lower case.
+std::string folded(std::string_view text) {
+  std::string result;
+  for (const unsigned char letter : text) {
+    if (std::isalnum(letter) != 0) result += char(std::tolower(letter));
+  }
+  return result;
+}
+
+/// The short form of a column's name: "Velocity_X" gives "vx".
+std::string short_name(std::string_view heading) {
+  std::string name = folded(heading);
+  for (const auto& [from, to] :
+       {std::pair{"mass", "m"}, {"position", ""}, {"pos", ""}, {"velocity", "v"}, {"vel", "v"}}) {
+    replace_all(name, from, to);
+  }
+  return name;
+}
+
+std::string without_units(std::string_view line) {
+  std::string result;
+  int depth = 0;
+  for (const char letter : line) {
+    if (letter == '(' || letter == '[') ++depth;
+    if (depth == 0) result += letter;
+    if (depth > 0 && (letter == ')' || letter == ']')) --depth;
+  }
+  return result;
+}
+
+std::optional<double> number(std::string_view cell) {
+  std::string text(cell.substr(cell.starts_with('+') && !cell.starts_with("+-") ? 1 : 0));
+  for (char& letter : text) letter = letter == ',' ? '.' : letter == 'd' || letter == 'D' ? 'e' : letter;
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+/// Whether the comma in a number such as 1,234 might separate thousands.
+bool might_be_thousands(std::string_view cell) {
+  const std::string_view digits = trimmed(cell, "+-");
+  return digits.size() >= 5 && digits.size() <= 7 && digits[0] != '0' && digits.find(',') == digits.size() - 4 &&
+         digits.find_first_not_of("0123456789,") == std::string_view::npos;
+}
+
+struct Header {
+  int line = 0;
+  char separator = ',';
+  std::vector<std::string> names;
+
+  int column(std::string_view quantity) const {
+    const auto found = std::ranges::find(names, quantity);
+    return found == names.end() ? -1 : int(found - names.begin());
+  }
+  int known() const {
+    return int(std::ranges::count_if(quantities, [&](auto quantity) { return column(quantity) >= 0; }));
+  }
+};
+
+class Parser {
+ public:
+  explicit Parser(const std::string& name) : name_(name) {}
+
+  void read_line(std::string_view line) {
+    ++line_;
+    if (line.size() > longest_line) fail(line_, fmt::format("the line has over {} characters", longest_line));
+    if (trimmed(line, " \t,;|\"").empty()) return;
+    const std::string_view start = trimmed(line, " \t\"");
+    const bool comment = start.starts_with('#') || start.starts_with('%') || start.starts_with("//");
+    if (bodies_.empty()) {
+      if (consider_header(line, comment)) return;
+      if (comment || (!header_ && !holds_numbers(line))) {
+        title_line_ = line_;
+        return;
+      }
+      start_table(line);
+    }
+    if (!comment) read_row(line);
+  }
+
+  std::vector<Body> finish() {
+    if (bodies_.empty())
+      throw InputError(name_ + ": there are no bodies; expected m,x,y,z,vx,vy,vz and rows of numbers");
+    if (comma_line_ > 0 && point_line_ > 0) {
+      fail(comma_line_,
+           fmt::format("\"{}\" has a comma, but line {} has a decimal point; write all numbers one way, without "
+                       "thousands separators",
+                       comma_cell_, point_line_));
+    }
+    if (comma_line_ > 0 && !comma_is_decimal_ && separator_ != ';') {
+      fail(comma_line_,
+           fmt::format("the comma in \"{}\" may mark decimals or thousands; use a point, or none", comma_cell_));
+    }
+    return std::move(bodies_);
+  }
+
+ private:
+  [[noreturn]] void fail(int line, const std::string& cause) const {
+    throw InputError(fmt::format("{}:{}: {}", name_, line, cause));
+  }
+
+  static bool holds_numbers(std::string_view line) {
+    return std::ranges::any_of(separators, [&](char separator) {
+      const Cells cells = split(line, separator);
+      const auto numbers =
+          std::size_t(std::ranges::count_if(cells, [](auto cell) { return number(cell).has_value(); }));
+      return numbers >= 3 && 2 * numbers > cells.size();
+    });
+  }
+
+  /// A header may be a comment, as NumPy writes it. Of several, the one nearest the numbers counts.
+  bool consider_header(std::string_view line, bool comment) {
+    const std::string bare = without_units(comment ? trimmed(line, "#%/ \t") : line);
+    Header best;
+    for (const char separator : separators) {
+      Header header{line_, separator, {}};
+      for (const auto cell : split(bare, separator)) header.names.push_back(short_name(cell));
+      if (header.known() > best.known()) best = header;
+    }
+    if (best.known() < 3 || (comment && header_ && !header_is_comment_)) return false;
+    header_ = best;
+    header_is_comment_ = comment;
+    return true;
+  }
+
+  void start_table(std::string_view first_row) {
+    // Text above a table without a known header might name its columns in another order.
+    if (!header_ && title_line_ > 0) fail(title_line_, "cannot tell the columns; name them m,x,y,z,vx,vy,vz");
+    const Header header = header_.value_or(Header{line_, ',', {quantities.begin(), quantities.end()}});
+    const auto unnamed = std::ranges::count_if(
+        header.names, [](const std::string& name) { return name.empty() || name == "id" || name == "name"; });
+    const bool all_understood = header.known() + unnamed == int(header.names.size());
+    for (std::size_t n = 0; n < quantities.size(); ++n) {
+      column_[n] = header.column(quantities[n]);
+      if (std::ranges::count(header.names, quantities[n]) > 1) {
+        fail(header.line, fmt::format("two columns are named \"{}\"", quantities[n]));
+      }
+    }
+    for (std::size_t n = 0; n < quantities.size(); ++n) {
+      const bool flat = column_[3] < 0 && column_[6] < 0, at_rest = std::max({column_[4], column_[5], column_[6]}) < 0;
+      const bool optional = all_understood && ((flat && (n == 3 || n == 6)) || (at_rest && n >= 4));
+      if (column_[n] < 0 && !optional) {
+        fail(header.line,
+             fmt::format("there is no column \"{}\"; expected m,x,y,z,vx,vy,vz in any order", quantities[n]));
+      }
+    }
+    columns_ = header.names.size();
+    separator_ = header.separator;
+    if (header_ && !header_is_comment_) return;
+    for (const char separator : separators) {
+      if (cells_of(first_row).size() != columns_) separator_ = separator;
+    }
+    if (cells_of(first_row).size() != columns_) separator_ = header.separator;
+  }
+
+  /// A # after the last column starts a comment.
+  Cells cells_of(std::string_view line) const {
+    if (const std::size_t mark = line.rfind('#'); mark != std::string_view::npos) {
+      if (Cells cells = split(line.substr(0, mark), separator_); cells.size() == columns_) return cells;
+    }
+    return split(line, separator_);
+  }
+
+  void read_row(std::string_view line) {
+    const Cells cells = cells_of(line);
+    const bool ends_in_blanks = separator_ != ' ' && std::size_t(std::ranges::count(line, separator_)) + 1 >= columns_;
+    if (cells.size() > columns_ || (cells.size() < columns_ && !ends_in_blanks)) {
+      fail(line_, fmt::format("expected {} values but found {}{}", columns_, cells.size(),
+                              separator_ == ',' && cells.size() > columns_
+                                  ? "; decimal commas need semicolons between the values"
+                                  : ""));
+    }
+    if (const std::string first = cells.empty() ? "" : folded(cells[0]); first == "total" || first == "sum") {
+      fail(line_, "this row is a total, not a body; delete it");
+    }
+    std::array<double, quantities.size()> values{};
+    for (std::size_t n = 0; n < values.size(); ++n) {
+      if (column_[n] >= 0)
+        values[n] = read_value(column_[n] < int(cells.size()) ? cells[column_[n]] : "", quantities[n]);
+    }
+    if (values[0] < 0) fail(line_, fmt::format("the mass {} is negative", values[0]));
+    bodies_.push_back({values[0], {values[1], values[2], values[3]}, {values[4], values[5], values[6]}});
+  }
+
+  double read_value(std::string_view cell, std::string_view quantity) {
+    const std::optional<double> value = number(cell);
+    if (!value) fail(line_, fmt::format("expected a finite number for {}, but found \"{:.40}\"", quantity, cell));
+    if (cell.find('.') != std::string_view::npos && point_line_ == 0) point_line_ = line_;
+    if (cell.find(',') != std::string_view::npos) {
+      comma_is_decimal_ = comma_is_decimal_ || !might_be_thousands(cell);
+      if (comma_line_ == 0) std::tie(comma_line_, comma_cell_) = std::pair(line_, cell);
+    }
+    return *value;
+  }
+
+  const std::string& name_;
+  int line_ = 0, title_line_ = 0;
+  std::optional<Header> header_;
+  bool header_is_comment_ = false;
+
+  char separator_ = ',';
+  std::size_t columns_ = 0;
+  std::array<int, quantities.size()> column_{};
+  std::vector<Body> bodies_;
+
+  int point_line_ = 0, comma_line_ = 0;  // where each was first seen in a number
+  std::string_view comma_cell_;
+  bool comma_is_decimal_ = false;
+};
+
+}  // namespace
+
+std::vector<Body> parse_bodies(std::string_view text, const std::string& name) {
+  const std::string plain = plain_text(text);
+  Parser parser(name);
+  for (std::size_t start = 0, end = 0; start < plain.size(); start = end + 1) {
+    end = std::min(plain.find('\n', start), plain.size());
+    parser.read_line(std::string_view(plain).substr(start, end - start));
+  }
+  return parser.finish();
+}
+
+std::vector<Body> read_bodies(const std::filesystem::path& path) {
+  const auto refusal = [&](const std::string& cause) { return InputError(path.string() + ": " + cause); };
+  const std::string too_large = "a file of bodies may have " + format_bytes(largest_file) + " at most";
+  const FileHandle file(std::fopen(path.c_str(), "rb"));
+  if (!file) throw refusal(std::strerror(errno));
+  if (std::filesystem::is_regular_file(path) && std::filesystem::file_size(path) > largest_file)
+    throw refusal(too_large);
+  std::string bytes, piece(1 << 16, '\0');
+  while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get())) {
+    bytes.append(piece, 0, count);
+    if (piece.find('\0') < count && !is_utf16(bytes)) throw refusal("this is not a text file; save it as CSV");
+    if (bytes.size() > largest_file) throw refusal(too_large);
+  }
+  if (std::ferror(file.get()) != 0) throw refusal(std::strerror(errno));
+  return parse_bodies(bytes, path.string());
+}
+
+void write_bodies(const std::filesystem::path& path, std::span<const Body> bodies) {
+  // A link, pipe or device must not be replaced by a file.
+  const auto status = std::filesystem::symlink_status(path);
+  const bool in_place = std::filesystem::exists(status) && !std::filesystem::is_regular_file(status);
+  const std::string written = path.string() + (in_place ? "" : ".part");
+  const FileHandle file(std::fopen(written.c_str(), "wb"));
+  if (!file) throw RunError(path.string() + ": " + std::strerror(errno));
+  CsvWriter table;
+  for (const auto quantity : quantities) table << quantity;
+  table.end_row();
+  for (const auto& [mass, position, velocity] : bodies) {
+    table << mass << position.x << position.y << position.z << velocity.x << velocity.y << velocity.z;
+    table.end_row();
+    if (table.pending_bytes() > 1 << 16) table.flush(file.get());
+  }
+  table.flush(file.get());
+  if (!in_place) std::filesystem::rename(written, path);
+}
+
+}  // namespace natal

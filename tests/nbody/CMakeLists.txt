@@ -1,0 +1,1 @@
+natal_tests(nbody natal_nbody)
