@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <csignal>
 #include <memory>
 #include <optional>
 
 #include "cli/command.hpp"
+#include "cli/signals.hpp"
+#include "cli/view_options.hpp"
 #include "comm/world.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -14,6 +15,7 @@
 #include "simulation/publisher.hpp"
 #include "simulation/run.hpp"
 #include "simulation/source.hpp"
+#include "view/mesh_show.hpp"
 
 namespace natal::cli {
 namespace {
@@ -22,6 +24,7 @@ struct Options {
   std::string source, out;
   std::vector<std::string> overrides;
   ComputeOptions compute;
+  ViewOptions view;
   bool overwrite = false;
   std::optional<double> wall_minutes;
   Publisher::Settings stage;
@@ -39,16 +42,6 @@ struct Options {
   }
 };
 
-volatile std::sig_atomic_t signalled = 0;
-
-/// The first signal asks for a checkpoint; the second has its usual effect.
-void stop_on_signals() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { signalled = 1; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) sigaction(signal, &action, nullptr);
-}
-
 void run_problem(const Options& options) {
   const Timer wall;
   if (options.wall_minutes && !(*options.wall_minutes > 0))
@@ -60,6 +53,7 @@ void run_problem(const Options& options) {
   const Device device = options.compute.device();
   Simulation simulation(source.problem(), device, source.checkpoint());
   Publisher publisher(options.stage, simulation);
+  view::MeshShow show(simulation, folder / "history.csv", options.view.serve());
   const FolderLock lock(folder);
   if (comm::is_root()) {
     fmt::print(stderr, "{}: {} cells on {} level(s) at t = {:g}; {} rank(s) on {}\n", folder.string(),
@@ -68,11 +62,11 @@ void run_problem(const Options& options) {
   }
 
   RunOptions run_options{folder, source.checkpoint()};
-  run_options.should_stop = [&] {
-    return signalled != 0 || (options.wall_minutes && wall.seconds() > 60 * *options.wall_minutes);
+  if (options.view.wanted) run_options.observers.emplace_back([&](const Simulation&) { show.observe(); });
+  run_options.should_stop = [&, signalled = stop_on_signals()] {
+    return signalled() || (options.wall_minutes && wall.seconds() > 60 * *options.wall_minutes);
   };
   run_options.observers.emplace_back([&](const Simulation&) { publisher.observe(); });
-  stop_on_signals();
   const RunSummary summary = run(simulation, run_options);
   publisher.finish();
   if (!comm::is_root()) return;
@@ -113,6 +107,7 @@ const AddCommand run_command("run", "Run a problem, or continue a run", [](Comma
   command.option("--stage", options->stage.contact_file, "Publish fields to the staging space of this contact file");
   command.option("--stage-fields", options->stage.fields, "The fields to publish, with commas between");
   command.option("--stage-every", options->stage.every, "Publish every so many root steps");
+  options->view.declare(command);
   command.action([options] { run_problem(*options); });
 });
 

@@ -1,28 +1,23 @@
 #pragma once
 
-#include "core/timer.hpp"
+#include "core/progress_bar.hpp"
 #include "simulation/simulation.hpp"
 
 namespace natal {
 
-/// Tells standard error how a run is going: a bar on a terminal, a line now and then in a log.
+/// By time or by steps, whichever is nearer its end.
+double fraction_done(const Simulation& simulation);
+
+/// Tells standard error how a run is going.
 class Progress {
  public:
-  explicit Progress(const Simulation& simulation);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  explicit Progress(const Simulation& simulation) : simulation_(simulation), bar_(fraction_done(simulation)) {}
 
   void update();
 
  private:
-  double fraction_done() const;
-
   const Simulation& simulation_;
-  const bool terminal_;
-  const double start_fraction_;
-  Timer timer_;
-  double last_shown_ = 0;
+  ProgressBar bar_;
 };
 
 }  // namespace natal

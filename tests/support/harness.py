@@ -13,11 +13,13 @@ NATAL = str(Path(os.environ.get("NATAL", ROOT / "build" / "natal")).resolve())
 DEVICE = os.environ.get("NATAL_DEVICE", "auto")
 
 
+def launcher(ranks):
+    return ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)] if ranks > 1 else []
+
+
 def natal(*arguments, status=0, ranks=1, cwd=None, env=None, timeout=600):
     """Runs natal, checks its exit status, and returns the finished process."""
-    command = [NATAL, *map(str, arguments)]
-    if ranks > 1:
-        command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks), *command]
+    command = [*launcher(ranks), NATAL, *map(str, arguments)]
     done = subprocess.run(
         command, capture_output=True, text=True, cwd=cwd, env={**os.environ, **(env or {})}, timeout=timeout
     )

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/vec3.hpp"
+#include "exec/buffer.hpp"
+
+namespace natal::view {
+
+/// Layers `first` to `last` of a block, counted along the line of sight.
+struct Layers {
+  int slot, first, last;
+};
+
+/// Sums each entry's layers on the device, into rows across the image. `cells` holds blocks of the given `size`, and
+/// `axes` are those across, up and along the line of sight.
+void flatten(Device device, const double* cells, Int3 size, Int3 axes, const exec::Buffer<Layers>& wanted,
+             double* flat);
+
+}  // namespace natal::view

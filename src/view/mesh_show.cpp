@@ -1,0 +1,138 @@
+#include "view/mesh_show.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+#include "comm/world.hpp"
+#include "simulation/progress.hpp"
+
+namespace natal::view {
+namespace {
+
+constexpr int image_pixels = 768;
+
+/// The box of the block at `place` among `blocks` along each axis.
+io::BlockBox box_of(const Geometry& geometry, Int3 place, Int3 blocks, int level) {
+  io::BlockBox box{{}, {}, {geometry.block.x, geometry.block.y, geometry.block.z}, level};
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto edge = [&](double n) { return std::lerp(geometry.lower[axis], geometry.upper[axis], n / blocks[axis]); };
+    box.lower[axis] = edge(place[axis]);
+    box.upper[axis] = edge(place[axis] + 1);
+  }
+  return box;
+}
+
+/// Joins the blocks of all ranks, each of which has `area` values.
+void gather(MeshFrame& frame, int area) {
+  std::vector<std::int64_t> counts(comm::size());
+  counts[comm::rank()] = std::ssize(frame.blocks);
+  comm::sum(counts);
+  std::vector<int> starts(counts.size() + 1);
+  std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
+  const std::size_t before = starts[comm::rank()], all = starts.back();
+  frame.blocks.insert(frame.blocks.begin(), before, {});
+  frame.blocks.resize(all);
+  frame.flat.insert(frame.flat.begin(), before * area, 0);
+  frame.flat.resize(all * area);
+  comm::share(frame.blocks, starts);
+  comm::share_items(frame.flat.data(), area * sizeof(double), starts);
+}
+
+}  // namespace
+
+MeshShow::MeshShow(const Simulation& simulation, const std::filesystem::path& history, std::unique_ptr<Server> server)
+    : simulation_(simulation),
+      fields_(output_fields(simulation.fluid().settings())),
+      start_(fraction_done(simulation)),
+      layers_(simulation.mesh().device()),
+      flat_(simulation.mesh().device()),
+      history_(std::make_shared<HistoryTail>(history)),
+      server_(std::move(server)) {}
+
+void MeshShow::observe() {
+  const bool last = fraction_done(simulation_) >= 1;
+  bool due = server_ && (last ? server_->watched() : server_->frame_wanted() && since_frame_.seconds() >= rest_);
+  comm::broadcast_bytes(&due, sizeof due);
+  if (!due) return;
+
+  const Timer timer;
+  for (const std::string& command : shared_commands(server_.get())) obey(command);
+  MeshFrame frame = capture();
+  if (!server_) return;
+  server_->publish([frame = std::move(frame), history = history_] { return encode(frame, history->curves()); });
+  rest_ = std::max(20 * timer.seconds(), 1.0 / 30);
+  since_frame_ = {};
+}
+
+void MeshShow::obey(const std::string& command) {
+  const std::size_t space = command.find(' ');
+  const std::string name = command.substr(0, space), value = command.substr(space + 1);
+  if (name == "field" && std::ranges::count(fields_, value, &OutputField::name) > 0) choice_.field = value;
+  if (name == "scale") choice_.logarithmic = value == "auto" ? std::nullopt : std::optional(value == "log");
+  if (simulation_.mesh().geometry().dimensions < 3) return;
+  if (name == "mode") choice_.project = value == "projection";
+  if (name == "axis" && (value == "x" || value == "y" || value == "z")) choice_.axis = value[0] - 'x';
+  double depth = -1;
+  std::from_chars(value.data(), value.data() + value.size(), depth);
+  if (name == "depth" && depth >= 0 && depth <= 1) choice_.depth = depth;
+}
+
+MeshFrame MeshShow::capture() {
+  const Geometry& geometry = simulation_.mesh().geometry();
+  const io::BlockBox domain = box_of(geometry, {0, 0, 0}, {1, 1, 1}, 0);
+  MeshFrame frame{};
+  frame.dimensions = geometry.dimensions;
+  frame.choice = choice_;
+  for (const OutputField& field : fields_) frame.fields.push_back(field.name);
+  frame.sight.axis = choice_.axis;
+  frame.sight.frame(frame.sight.outline(domain), image_pixels);
+  frame.at = std::lerp(domain.lower[choice_.axis], domain.upper[choice_.axis], choice_.depth);
+  if (!choice_.project) frame.sight.cut_at(frame.at, domain);
+  frame.done = std::min(fraction_done(simulation_), 1.0);
+  frame.facts = facts();
+
+  const int quantity = std::ranges::find(fields_, choice_.field, &OutputField::name)->quantity;
+  for (int level = 0; level < simulation_.mesh().levels(); ++level) add_level(frame, level, quantity);
+  gather(frame, volume(geometry.block) / geometry.block[choice_.axis]);
+  return frame;
+}
+
+/// Adds this rank's leaves. Only their flattened values leave the device.
+void MeshShow::add_level(MeshFrame& frame, int level, int quantity) {
+  const Mesh& mesh = simulation_.mesh();
+  const Geometry& geometry = mesh.geometry();
+  const io::Sight& sight = frame.sight;
+  const int depth = geometry.block[sight.axis];
+  std::vector<Layers> layers;
+  for (int slot = 0; slot < mesh[level].blocks; ++slot) {
+    const Int3 place = mesh.tree()[level].coordinates[mesh[level].first + slot];
+    const io::BlockBox box = box_of(geometry, place, geometry.cells_on(level) / geometry.block, level);
+    if (!mesh.is_leaf(level, slot) || !sight.sees(box)) continue;
+    frame.blocks.push_back(box);
+    layers.push_back({slot, sight.layer(box), sight.depth ? sight.layer(box) : depth - 1});
+  }
+  if (layers.empty()) return;
+  layers_.assign(layers);
+  flat_.resize(layers.size() * (volume(geometry.block) / depth));
+  const auto* cells = static_cast<const double*>(simulation_.fluid().sample(level, quantity, Precision::double_));
+  flatten(mesh.device(), cells, geometry.block, {sight.plane()[0], sight.plane()[1], sight.axis}, layers_,
+          flat_.data());
+  frame.flat.resize(frame.flat.size() + flat_.size());
+  exec::download(flat_.memory(), &*(frame.flat.end() - std::ptrdiff_t(flat_.size())), flat_.data(),
+                 flat_.size() * sizeof(double));
+}
+
+Facts MeshShow::facts() const {
+  const double seconds = since_start_.seconds();
+  return {{"time", fmt::format("{:.5g}", simulation_.time())},
+          {"step", std::to_string(simulation_.steps())},
+          {"cells", std::to_string(simulation_.leaf_cells())},
+          {"levels", std::to_string(simulation_.mesh().levels())},
+          {"updates/s", fmt::format("{:.3g}", double(simulation_.updates()) / seconds)},
+          {"time left", time_left(start_, fraction_done(simulation_), seconds)}};
+}
+
+}  // namespace natal::view

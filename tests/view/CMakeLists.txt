@@ -1,0 +1,2 @@
+add_executable(view_made_up_frame made_up_frame.cpp)
+target_link_libraries(view_made_up_frame PRIVATE natal_view)
