@@ -56,10 +56,9 @@ void set_rough_source(const Mesh& mesh, Poisson& poisson) {
   }
 }
 
-/// The first cycle starts from a zero guess, whose residual is not yet of the kind that cycles leave.
 double weakest_cut(const std::vector<double>& residuals) {
   double weakest = HUGE_VAL;
-  for (std::size_t n = 2; n < residuals.size(); ++n) weakest = std::min(weakest, residuals[n - 1] / residuals[n]);
+  for (std::size_t n = 1; n < residuals.size(); ++n) weakest = std::min(weakest, residuals[n - 1] / residuals[n]);
   return weakest;
 }
 
