@@ -117,10 +117,10 @@ void Poisson::make_consistent(int base, int top) const {
 }
 
 /// Two red-black sweeps, over-relaxed to smooth better (Yavneh 1996). In one dimension they leave the residual on one
-/// colour, which restriction misreads, so there they are damped and there are six.
+/// colour, which restriction misreads, so there they are damped and there are ten.
 void Poisson::smooth(const PoissonGrid& grid) const {
   constexpr std::array over_relaxation{0.8, 1.05, 1.15};
-  for (int pass = 0; pass < (mesh_.geometry().dimensions == 1 ? 12 : 4); ++pass) {
+  for (int pass = 0; pass < (mesh_.geometry().dimensions == 1 ? 20 : 4); ++pass) {
     relax(mesh_.device(), grid.potential(), grid.source.data(), pass % 2,
           over_relaxation[mesh_.geometry().dimensions - 1]);
     natal::fill_remote_ghosts(mesh_, grid.remote, grid.potential());
