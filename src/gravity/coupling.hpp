@@ -8,9 +8,9 @@
 
 namespace natal {
 
-/// The mean density over all blocks of a level, on all ranks.
+/// The mean density over the leaves among the levels from `base` to `top`, on all ranks.
 template <class T>
-double mean_density(const FluidState<T>& state, int level);
+double mean_density(const FluidState<T>& state, int base, int top);
 
 /// source = factor (density - offset), less `defect` if there is one.
 template <class T>

@@ -5,16 +5,21 @@
 namespace natal {
 
 template <class T>
-double mean_density(const FluidState<T>& state, int level) {
-  const FieldView<T> field = state.view(level).field;
-  const int blocks = state.mesh[level].blocks;
-  double* room = state.template room_for<double>(blocks);
-  exec::reduce_groups(
-      state.device(), blocks, state.block_cells(), room,
-      NATAL_LAMBDA(int slot, int cell) { return double(field.block(slot)[cell]); });
+double mean_density(const FluidState<T>& state, int base, int top) {
+  const Mesh& mesh = state.mesh;
   ExactSum sum;
-  for (const double block : state.wait_for(room, blocks)) sum.add(block);
-  return comm::totals<1>({sum})[0] / (double(state.mesh.tree()[level].size()) * state.block_cells());
+  double weight = 1;
+  for (int level = base; level <= top; ++level, weight /= mesh.geometry().children()) {
+    const FieldView<T> field = state.view(level).field;
+    double* room = state.template room_for<double>(mesh[level].blocks);
+    exec::reduce_groups(
+        state.device(), mesh[level].blocks, state.block_cells(), room,
+        NATAL_LAMBDA(int slot, int cell) { return double(field.block(slot)[cell]); });
+    for (int slot = 0; const double block : state.wait_for(room, mesh[level].blocks)) {
+      if (mesh.is_leaf(level, slot++) || level == top) sum.add(weight * block);
+    }
+  }
+  return comm::totals<1>({sum})[0] / (double(mesh.tree()[base].size()) * state.block_cells());
 }
 
 template <class T>
@@ -130,8 +135,8 @@ void scale_values(Device device, int blocks, int cells, const double* values, do
       });
 }
 
-template double mean_density(const FluidState<float>&, int);
-template double mean_density(const FluidState<double>&, int);
+template double mean_density(const FluidState<float>&, int, int);
+template double mean_density(const FluidState<double>&, int, int);
 template void set_source(const FluidState<float>&, int, double, double, const double*, double*);
 template void set_source(const FluidState<double>&, int, double, double, const double*, double*);
 template void correct_step(const FluidState<float>&, int, double, const Potential&, const Potential&);

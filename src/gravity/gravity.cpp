@@ -156,10 +156,12 @@ class GravityOf final : public Gravity {
   }
 
   /// Under periodic gravity the source is the density less its mean.
-  double offset(int level) const { return poisson_.is_periodic(level) ? mean_density(state_, level) : mean_density_; }
+  double offset(int base, int top) const {
+    return poisson_.is_periodic(base) ? mean_density(state_, base, top) : mean_density_;
+  }
 
   void set_sources(int base, int top, const double* defect) {
-    const double mean = offset(base);
+    const double mean = offset(base, top);
     if (base == 0) mean_density_ = mean;
     const bool walls = base == 0 && settings_.isolated;
     for (int level = base; level <= top; ++level)
@@ -188,7 +190,7 @@ class GravityOf final : public Gravity {
       at(level).attraction = store_acceleration(state_, level, grid.potential());
       if (level == finest()) break;
       at(level).defect.resize(grid.cells());
-      set_source(state_, level, source_per_density_, offset(level), nullptr, grid.source.data());
+      set_source(state_, level, source_per_density_, offset(level, level), nullptr, grid.source.data());
       find_residual(mesh_.device(), grid.potential(), grid.source.data(), at(level).defect.data());
     }
   }

@@ -21,7 +21,8 @@ struct Case {
 /// Cubic cells, with each level refined about a point off the centre.
 Tree tree_of(const Case& c, int dimensions, double stretch = 1) {
   Geometry geometry{.dimensions = dimensions, .cells = c.cells, .upper = c.cells.as<double>() * Double3{stretch, 1, 1}};
-  for (int axis = 0; axis < 3; ++axis) geometry.block[axis] = c.levels > 0 ? std::min(c.cells[axis], 8) : choose_block_edge(c.cells[axis], dimensions);
+  for (int axis = 0; axis < 3; ++axis)
+    geometry.block[axis] = c.levels > 0 ? std::min(c.cells[axis], 8) : choose_block_edge(c.cells[axis], dimensions);
   Tree tree(geometry);
   std::vector<Flags> idle{Flags(tree[0].size())};
   for (int level = 0; level < c.levels; ++level) {
@@ -67,17 +68,19 @@ double weakest_cut(const std::vector<double>& residuals) {
 using Multigrid = OnEachDevice;
 
 TEST_P(Multigrid, EachCycleCutsTheResidualEightfoldWhateverTheSizeAndDepth) {
-  const std::vector<Case> cases{{{16, 16, 16}, 0, false}, {{96, 96, 96}, 0, false}, {{64, 64, 64}, 0, true}, {{48, 20, 36}, 0, false},
-                                {{40, 60, 20}, 0, true},  {{23, 29, 19}, 0, false}, {{32, 32, 32}, 1, false}, {{32, 32, 32}, 6, false},
-                                {{32, 32, 32}, 4, true},  {{512, 256, 1}, 0, false}, {{100, 97, 1}, 0, false}, {{64, 64, 1}, 8, false},
-                                {{1024, 1, 1}, 0, false}, {{64, 1, 1}, 8, false}};
+  const std::vector<Case> cases{{{16, 16, 16}, 0, false},  {{96, 96, 96}, 0, false}, {{64, 64, 64}, 0, true},
+                                {{48, 20, 36}, 0, false},  {{40, 60, 20}, 0, true},  {{23, 29, 19}, 0, false},
+                                {{32, 32, 32}, 1, false},  {{32, 32, 32}, 6, false}, {{32, 32, 32}, 4, true},
+                                {{512, 256, 1}, 0, false}, {{100, 97, 1}, 0, false}, {{64, 64, 1}, 8, false},
+                                {{1024, 1, 1}, 0, false},  {{64, 1, 1}, 8, false}};
   for (const Case& c : cases) {
     const Mesh mesh(tree_of(c, c.cells.z > 1 ? 3 : c.cells.y > 1 ? 2 : 1), GetParam(), {});
     ASSERT_EQ(mesh.levels(), c.levels + 1);
     Poisson poisson(mesh, c.isolated);
     set_rough_source(mesh, poisson);
     const auto together = poisson.solve(0, c.levels, 1e-7);
-    SCOPED_TRACE(testing::PrintToString(std::vector{c.cells.x, c.cells.y, c.cells.z, c.levels}) + testing::PrintToString(together));
+    SCOPED_TRACE(testing::PrintToString(std::vector{c.cells.x, c.cells.y, c.cells.z, c.levels}) +
+                 testing::PrintToString(together));
     EXPECT_LE(together.back(), 1e-7);
     EXPECT_GE(weakest_cut(together), 8);
     if (c.levels == 0) continue;

@@ -23,7 +23,9 @@ def sine_error(folder, cells, **sections):
     return abs(gas["gpot"] / amplitude + np.sin(2 * np.pi * (gas.x + gas.y + gas.z))).max()
 
 
-@pytest.mark.parametrize("sections", [{}, {"refine": {"levels": 1, "when": "abs(x - 0.375) < 0.06 && y < 0.2 && z < 0.2"}}])
+@pytest.mark.parametrize(
+    "sections", [{}, {"refine": {"levels": 1, "when": "abs(x - 0.375) < 0.06 && y < 0.2 && z < 0.2"}}]
+)
 @pytest.mark.parametrize("dimensions", [1, 2, 3])
 def test_a_sine_waves_potential_converges_at_second_order(tmp_path, dimensions, sections):
     coarse, fine = (sine_error(tmp_path, [cells] * dimensions, **sections) for cells in (32, 64))
@@ -61,11 +63,17 @@ def test_isolated_spheres_have_their_potential_everywhere(tmp_path, centres, sec
     assert abs(gas["gpot"] / sum(ball_potential(gas, centre, 0.2) for centre in centres) - 1).max() < 0.01
 
 
-@pytest.mark.parametrize("refine", [[], ["refine.levels=2", "refine.when=abs(x - 0.3) < 0.05"]], ids=["uniform", "adaptive"])
-@pytest.mark.parametrize("gas", [[], ["fluid.gamma=2", "initial.pressure=0.5 + 1e-4 * cos(2 * pi * x)"]], ids=["isothermal", "ideal"])
+@pytest.mark.parametrize(
+    "refine", [[], ["refine.levels=2", "refine.when=abs(x - 0.3) < 0.05"]], ids=["uniform", "adaptive"]
+)
+@pytest.mark.parametrize(
+    "gas", [[], ["fluid.gamma=2", "initial.pressure=0.5 + 1e-4 * cos(2 * pi * x)"]], ids=["isothermal", "ideal"]
+)
 def test_jeans_waves_oscillate_and_grow_as_theory_has_it(tmp_path, gas, refine):
     def amplitude(number, end):
-        last = run(tmp_path, example("jeans"), f"constants.jeans_number={number}", f"time.end={end}", *gas, *refine).last()
+        last = run(
+            tmp_path, example("jeans"), f"constants.jeans_number={number}", f"time.end={end}", *gas, *refine
+        ).last()
         return 2e4 * last.mean((last["dens"] - 1) * np.cos(2 * np.pi * last.x))
 
     assert amplitude(2, 0.3) == pytest.approx(np.cosh(2 * np.pi * 3**0.5 * 0.3), rel=0.01)
@@ -81,7 +89,11 @@ def test_barotropic_gas_has_its_pressure_and_its_sound_speed(tmp_path):
             tmp_path,
             mesh={"cells": [128]},
             fluid={"sound_speed": 1, "stiffening_density": 0.5, "stiff_gamma": 1.4},
-            initial={"density": "2 + 2e-5 * sin(2 * pi * x)", "velocity": [f"{speed}e-5 * sin(2 * pi * x)", 0, 0], **field},
+            initial={
+                "density": "2 + 2e-5 * sin(2 * pi * x)",
+                "velocity": [f"{speed}e-5 * sin(2 * pi * x)", 0, 0],
+                **field,
+            },
             time={"end": 0.4},
         ).last()
         assert np.allclose(gas["pres"], gas["dens"] * (1 + (2 * gas["dens"]) ** 0.4), rtol=1e-13)
@@ -120,7 +132,11 @@ def test_a_periodic_uniform_mesh_conserves_momentum_and_energy(tmp_path):
     result = run(
         tmp_path,
         mesh={"cells": [32, 16, 16], "upper": [2, 1, 1]},
-        initial={"density": "1 + 4 * exp(-20 * ((x - 0.7)^2 + (y - 0.4)^2)) + x * z", "pressure": 1, "magnetic_field": [0, 1, 0]},
+        initial={
+            "density": "1 + 4 * exp(-20 * ((x - 0.7)^2 + (y - 0.4)^2)) + x * z",
+            "pressure": 1,
+            "magnetic_field": [0, 1, 0],
+        },
         gravity={"G": 1, "tolerance": 1e-13},
         time={"end": 0.3},
     )
@@ -131,6 +147,8 @@ def test_a_periodic_uniform_mesh_conserves_momentum_and_energy(tmp_path):
 
 
 def test_refinement_follows_the_jeans_length(tmp_path):
-    gas = run(tmp_path, example("jeans"), "mesh.cells=[64]", "refine.levels=5", "refine.when=jeans_length < 24 * dx").last()
+    gas = run(
+        tmp_path, example("jeans"), "mesh.cells=[64]", "refine.levels=5", "refine.when=jeans_length < 24 * dx"
+    ).last()
     assert gas.level.max() >= 2 and gas.level.min() == 0
     assert (0.5 / np.sqrt(gas["dens"]) / gas.volume).min() > 0.8 * 24

@@ -49,7 +49,7 @@ CUBES = {
     "output": {"checkpoint_steps": 4},
 }
 GAS_CUBES = CUBES | {"initial": GAS["initial"]}
-GRAVITY = GAS | {"gravity": {"G": 2, "tolerance": 1e-12}, "time": {"steps": 10}}
+GRAVITY = GAS | {"gravity": {"G": 2, "tolerance": 1e-12}, "time": {"steps": 11}}
 PROBLEMS = {"gas": GAS, "mhd": MHD, "driven": DRIVEN, "cubes": CUBES, "gas cubes": GAS_CUBES, "gravity": GRAVITY}
 
 
