@@ -10,8 +10,11 @@ namespace {
 
 /// Snapshots take no more memory than this, unless one alone is larger.
 constexpr std::size_t most_snapshot_bytes = std::size_t{1} << 30;
-/// Remote puts go together up to this size. A host array that is a good part of it gains nothing by a copy.
+/// Remote puts go together up to this size.
 constexpr std::size_t batch_bytes = std::size_t{16} << 20;
+
+/// A larger one goes faster straight from the caller's memory, though the caller waits.
+constexpr std::size_t largest_copied_host_array = 256 << 10;
 
 Request request_for(Verb verb, const std::string& name, std::int64_t version, double wait) {
   check_name(name, version);
@@ -64,7 +67,7 @@ std::uint64_t Client::copy_in(Link& link, Request request, const std::byte* data
 
 /// Null if the GPU has no memory to spare, or the array is a large one of the host's.
 std::unique_ptr<Client::Snapshot> Client::snapshot_for(std::size_t bytes, int gpu) {
-  if (gpu < 0 && bytes > batch_bytes / 4) return nullptr;
+  if (gpu < 0 && bytes > largest_copied_host_array) return nullptr;
   const auto take_spare = [&]() -> std::unique_ptr<Snapshot> {
     const std::lock_guard lock(mutex_);
     const auto fits = std::ranges::find_if(spare_snapshots_,
@@ -209,6 +212,7 @@ void Client::settle() {
 void Client::flush() {
   settle();
   report_failure();
+  for (const auto& link : links_) link->connection().confirm();
 }
 
 void Client::get(const std::string& name, std::int64_t version, const Layout& layout, void* data, double wait,

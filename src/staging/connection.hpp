@@ -59,6 +59,7 @@ class Connection {
       bytes.resize(header.bytes);
       socket_.receive(bytes, patience);
       retirements_ = header.retirements;
+      unconfirmed_ = false;
     });
     if (header.status == Status::done || header.status == Status::needs_fabric) {
       return {header.status == Status::needs_fabric, std::move(bytes)};
@@ -71,11 +72,17 @@ class Connection {
   }
 
   /// For the verbs that have no answer.
-  void tell(Verb verb) {
+  void tell(Verb verb, std::uint64_t number = 0) {
     guarded([&] {
       if (verb == Verb::pulse && socket_.readable(0)) throw RunError("the connection has closed");
-      send({.verb = verb});
+      send({.verb = verb, .number = number});
+      unconfirmed_ = unconfirmed_ || verb == Verb::commit;
     });
+  }
+
+  /// Returns when the server has taken every commit.
+  void confirm() {
+    if (unconfirmed_) ask({.verb = Verb::confirm});
   }
 
   /// Ends the connection, so that the server frees what this client held.
@@ -104,6 +111,7 @@ class Connection {
   Socket socket_;
   Welcome welcome_{};
   std::mutex mutex_;
+  std::atomic<bool> unconfirmed_ = false;
   std::atomic<std::uint64_t> retirements_ = 0;
 };
 

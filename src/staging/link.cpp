@@ -100,7 +100,7 @@ std::uint64_t Link::copy_in(Request request, const std::byte* data, int gpu, exe
   return place.ticket;
 }
 
-void Link::commit(std::uint64_t ticket) { connection_.ask({.verb = Verb::commit, .number = ticket}); }
+void Link::commit(std::uint64_t ticket) { connection_.tell(Verb::commit, ticket); }
 
 /// There are twice as many as the fabric has slots, so the one for a turn is off the fabric a few turns before.
 std::byte* Link::chunk(std::size_t turn) {

@@ -52,7 +52,8 @@ enum class Verb : std::uint32_t {
   open_fabric,  ///< text: the client's address; number: whether it uses FI_HMEM. Answer: FabricInvitation
   fabric_open,  ///< the first transfer has been made
   reserve,      ///< room for a put. Answer: Place
-  commit,       ///< number: the ticket of a reservation that has been filled
+  commit,       ///< number: the ticket of a reservation that has been filled. No answer
+  confirm,      ///< its answer shows that the requests before it have been met
   locate,       ///< a get. Answer: a Place for each piece, oldest first, which stay until `release`
   release,      ///< no answer
   find,         ///< number: 0 if a later version will do. Answer: Summary

@@ -117,7 +117,8 @@ class Server::Session {
         check(request, true);
         if (!request.local && !fabric_) return reply(Status::needs_fabric, {});
         return reply_with_places({store_.reserve(party_, request)});
-      case Verb::commit: store_.commit(party_, request.number); return reply(Status::done, {});
+      case Verb::commit: return store_.commit(party_, request.number) ? void() : throw Hangup{};
+      case Verb::confirm: return reply(Status::done, {});
       case Verb::locate: check(request, true); return reply_with_places(store_.locate(party_, request));
       case Verb::release: return store_.release(party_);
       case Verb::find: check(request, false); return reply_with(store_.find(party_, request));

@@ -175,10 +175,10 @@ Store::Found Store::reserve(Party& party, const Request& request) {
   return found;
 }
 
-void Store::commit(Party& party, std::uint64_t ticket) {
+bool Store::commit(Party& party, std::uint64_t ticket) {
   const Lock lock(mutex_);
   const auto entry = party.reservations.extract(ticket);
-  if (entry.empty()) throw InputError("no such reservation");
+  if (entry.empty()) return false;
   const auto& [version, piece] = entry.mapped();
   const Box& box = piece->layout.box;
   Summary& summary = version->summary;
@@ -193,6 +193,7 @@ void Store::commit(Party& party, std::uint64_t ticket) {
   summary.bytes += std::int64_t(room_for(piece->layout));
   --version->reservations;
   changed_.notify_all();
+  return true;
 }
 
 std::vector<Store::Found> Store::locate(Party& party, const Request& request) {

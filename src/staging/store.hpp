@@ -44,7 +44,8 @@ class Store {
   Store(std::uint64_t memory_limit, WhenFull when_full) : limit_(memory_limit), when_full_(when_full) {}
 
   Found reserve(Party& party, const Request& request);
-  void commit(Party& party, std::uint64_t ticket);
+  /// Returns whether the client had such a reservation.
+  bool commit(Party& party, std::uint64_t ticket);
   std::vector<Found> locate(Party& party, const Request& request);
   void release(Party& party);
   Summary find(Party& party, const Request& request);

@@ -168,13 +168,14 @@ TEST(Space, AFullSpaceThatBlocksHoldsTheWriterUntilAReaderFreesAVersion) {
   const std::vector<int> values(1'000'000);
   Client writer({server.contact()}), hasty({server.contact()}, {.put_wait = 0.01});
   writer.put("x", 0, line(0, 250'000), values.data());
+  writer.flush();
   EXPECT_THROW(hasty.put("x", 1, line(0, 250'000), values.data()), Timeout);
   EXPECT_THROW(hasty.put("x", 1, line(0, 1'000'000), values.data()), InputError);
   auto blocked = std::async(std::launch::async, [&] { writer.put("x", 1, line(0, 250'000), values.data()); });
   EXPECT_EQ(blocked.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
   hasty.remove("x", 0);
   blocked.get();
-  EXPECT_EQ(hasty.list().at(0).version, 1);
+  EXPECT_EQ(writer.list().at(0).version, 1);
 }
 
 TEST(Space, AGetWaitsUntilPutsCoverItsBoxAndTheLaterPutWins) {
@@ -217,6 +218,7 @@ TEST(Space, ALocalPutAwayFromTheServerIsForItsOwnNodeAndGoesWithItsWriter) {
   auto writer = std::make_unique<Client>(std::vector{server.contact()}, away);
   std::vector<int> got(50);
   writer->put("x", 0, line(0, 50), pattern(line(0, 50)).data());
+  writer->flush();
   neighbour.get("x", 0, line(0, 50), got.data(), 0);
   EXPECT_EQ(got, pattern(line(0, 50)));
   EXPECT_THROW(at_server.get("x", 0, line(0, 50), got.data(), 0), RunError);
@@ -236,7 +238,6 @@ TEST(Space, MalformedRequestsAreRefusedAndTheServerGoesOn) {
     connection.ask(request);
   };
   EXPECT_THROW(with([](Request& r) { r.verb = Verb(99); }), InputError);
-  EXPECT_THROW(with([](Request& r) { r.verb = Verb::commit; }), InputError);
   EXPECT_THROW(with([](Request& r) { r.text = {}; }), InputError);
   EXPECT_THROW(with([](Request& r) { r.wait = NAN; }), InputError);
   EXPECT_THROW(with([](Request& r) { r.layout.type = Type(200); }), InputError);
@@ -249,6 +250,7 @@ TEST(Space, MalformedRequestsAreRefusedAndTheServerGoesOn) {
   ++misnamed.id;
   EXPECT_THROW(with([&](Request& r) { r.segment = misnamed; }), RunError);
   EXPECT_THROW(with([](Request& r) { r.mark = 0; }), RunError);
+  EXPECT_THROW(Connection(server.contact(), 0).ask({.verb = Verb::commit, .number = 5}), RunError);
   std::vector<int> got(50);
   client.get("x", 0, line(0, 50), got.data(), 0);
   EXPECT_EQ(got, pattern(line(0, 50)));
