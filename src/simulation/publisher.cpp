@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <sstream>
 
 #include "comm/world.hpp"
@@ -66,6 +67,7 @@ class Publisher::Active {
   void finish() {
     attempt([&] {
       if (simulation_.steps() % every_ != 0) publish();
+      await_puts();
       if (comm::is_root()) put_description(simulation_.steps() + 1, 0);
       client_->flush();
     });
@@ -77,6 +79,12 @@ class Publisher::Active {
   }
 
  private:
+  struct Part {
+    std::string name;
+    staging::Layout layout;
+    const std::byte* data;
+  };
+
   template <class Work>
   void attempt(Work work) {
     try {
@@ -103,9 +111,10 @@ class Publisher::Active {
     }
   }
 
-  /// The fields are packed into a buffer of their own, and leave the GPU on another stream while the run goes on.
+  /// The fields are packed into a buffer of their own. Another thread puts them, on another stream, while the run goes
+  /// on: a put may have to wait for room, or register new memory.
   void publish() {
-    client_->flush();  // the last copies from the buffer
+    await_puts();
     if (comm::is_root()) put_description(simulation_.steps(), mesh_.levels());
     const auto type = precision_ == Precision::single ? staging::Type::float32 : staging::Type::float64;
     const std::size_t block_bytes = volume(mesh_.geometry().block) * info(type).bytes;
@@ -113,6 +122,7 @@ class Publisher::Active {
     for (int level = 0; level < mesh_.levels(); ++level) blocks += mesh_[level].blocks;
     packed_.resize(blocks * block_bytes * fields_.size());
 
+    std::vector<Part> parts;
     std::byte* next = packed_.data();
     for (int level = 0; level < mesh_.levels(); ++level) {
       if (mesh_[level].blocks == 0) continue;
@@ -120,15 +130,24 @@ class Publisher::Active {
       if (!boxes || !boxes->fits(mesh_)) boxes = std::make_unique<LevelBoxes>(mesh_, level);
       for (const OutputField& field : fields_) {
         boxes->pack(simulation_.fluid().sample(level, field.quantity, precision_), next, precision_);
-        if (stream_) follow_the_kernels();
         const std::string name = level == 0 ? field.name : fmt::format("{}/{}", field.name, level);
         for (const CellBox& cells : boxes->boxes()) {
           const staging::Layout layout{box_of(cells, mesh_.geometry().dimensions), type, staging::Order::fortran};
-          client_->put(name, simulation_.steps(), layout, next, stream_ ? stream_->handle() : nullptr);
+          parts.push_back({name, layout, next});
           next += layout.bytes();
         }
       }
     }
+    if (stream_) follow_the_kernels();
+    puts_ = std::async(std::launch::async, [this, parts = std::move(parts), version = simulation_.steps()] {
+      for (const Part& part : parts)
+        client_->put(part.name, version, part.layout, part.data, stream_ ? stream_->handle() : nullptr);
+      client_->flush();
+    });
+  }
+
+  void await_puts() {
+    if (puts_.valid()) puts_.get();
   }
 
   void follow_the_kernels() const {
@@ -147,6 +166,7 @@ class Publisher::Active {
   std::unique_ptr<exec::Stream> stream_;
   std::unique_ptr<staging::Server> server_;
   std::unique_ptr<staging::Client> client_;
+  std::future<void> puts_;  ///< while it is valid, the client and the buffer belong to its thread
 };
 
 Publisher::Publisher(const Settings& settings, const Simulation& simulation)

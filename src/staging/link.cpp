@@ -75,7 +75,10 @@ std::byte* Link::mapped(const Place& place, bool for_gpu) {
   Mapping& mapping = mappings_[place.segment.id];
   if (!mapping.segment) mapping.segment = std::make_unique<Segment>(place.segment);
   std::byte* data = mapping.segment->data();
-  if (for_gpu && !mapping.pinned) mapping.pinned = std::make_unique<exec::PinnedRange>(data, place.segment.bytes);
+  if (for_gpu && !mapping.pinned) {
+    mapping.segment->populate();  // or CUDA would, and hold up the other threads' calls meanwhile
+    mapping.pinned = std::make_unique<exec::PinnedRange>(data, place.segment.bytes);
+  }
   return data + place.offset;
 }
 

@@ -117,6 +117,11 @@ void Segment::map() {
 
 Segment::~Segment() { munmap(data_, handle_.bytes); }
 
+void Segment::populate() const {
+  constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which older headers lack and older kernels refuse
+  madvise(data_, handle_.bytes, populate_write);
+}
+
 void Segment::discard() const { madvise(data_, handle_.bytes, MADV_REMOVE); }  // if refused, they go with the mappings
 
 Socket Socket::listen(const std::string& address) {

@@ -53,6 +53,8 @@ class Segment {
   std::byte* data() const { return data_; }
   /// Valid while this object lives.
   const SegmentHandle& handle() const { return handle_; }
+  /// Maps every page now.
+  void populate() const;
   /// Gives the pages back to the system, though others still map them.
   void discard() const;
 
