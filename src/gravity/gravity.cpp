@@ -105,8 +105,8 @@ class GravityOf final : public Gravity {
       at(step.level).attraction = store_acceleration(state_, step.level, poisson_[step.level].potential());
   }
 
-  void synchronise(int level) override {
-    if (level == 0) solve_together(0);
+  void finish_root_step(const Step&) override {
+    if (mesh_.has(1)) solve_together(0);
   }
 
   /// New blocks start from their parents' potential.

@@ -8,7 +8,7 @@
 
 namespace natal {
 
-/// The gas's own gravity. It must follow the gas in the list of physics.
+/// The gas's own gravity. It must follow all physics that changes the density, since a restart works from that.
 ///
 /// A level solves for its potential once a step, with its boundary interpolated in time from the level below. After a
 /// root step or a regrid, the levels concerned are solved together. What the finer levels changed in a covered block

@@ -57,13 +57,14 @@ Simulation::Simulation(const io::Problem& problem, Device device, const io::Chec
     fluid_ = fluid.get();
     physics_.push_back(std::move(fluid));
     checkpoint != nullptr ? resume(*checkpoint) : start();
+    if (problem.driven) physics_.push_back(drive(*fluid_, problem.driving, notes));
     if (problem.gravity.constant > 0) {
       auto gravity = Gravity::create(mesh_, *fluid_, problem.gravity);
       gravity_ = gravity.get();
       physics_.push_back(std::move(gravity));
       if (checkpoint == nullptr || !checkpoint->restore(mesh_, *gravity_)) gravity_->start();
     }
-    if (problem.driven) physics_.push_back(drive(*fluid_, problem.driving, notes));
+
   } catch (const KeyError& error) {
     problem.document.fail(error.key, error.what());
   }
