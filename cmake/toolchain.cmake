@@ -52,6 +52,8 @@ if(NATAL_WERROR)
 endif()
 list(JOIN host_flags "," joined)
 list(APPEND cuda_flags -Xcompiler=${joined},-Wno-unknown-pragmas)
+# nvcc drops the hints to unroll and inline before the host's compiler sees them.
+list(APPEND cuda_flags -Xcompiler=-fpeel-loops,-finline-limit=1500)
 
 add_library(natal_options INTERFACE)
 target_compile_options(natal_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>"

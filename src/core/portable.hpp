@@ -3,11 +3,7 @@
 // NATAL_INLINE and NATAL_OUTLINE mark functions that either back end may call; the second is for long ones that
 // are seldom run. NATAL_LAMBDA opens the body of a kernel.
 #ifdef __CUDACC__
-#ifdef __CUDA_ARCH__
 #define NATAL_INLINE __host__ __device__ __forceinline__
-#else
-#define NATAL_INLINE __host__ __device__ __forceinline__ __attribute__((flatten))
-#endif
 #define NATAL_OUTLINE __host__ __device__ __noinline__ inline
 #define NATAL_LAMBDA [=] __host__ __device__
 #else

@@ -90,7 +90,7 @@ inline constexpr T least_pressure = sizeof(T) == 4 ? T(1e-20) : T(1e-100);
 
 /// An ideal or isothermal gas, with or without a magnetic field. Members of a state that it lacks are never read.
 /// Isothermal gas may be barotropic, and its pressure is not stored: with_pressure() sets it.
-template <class T, bool Ideal, bool Magnetised>
+template <class T, bool Ideal, bool Magnetised, bool MayStiffen = !Ideal>
 struct Gas : GasConstants<T> {
   using Number = T;
   static constexpr bool ideal = Ideal, magnetised = Magnetised;
@@ -139,13 +139,15 @@ struct Gas : GasConstants<T> {
     return w;
   }
 
-  NATAL_INLINE bool barotropic() const { return !ideal && __builtin_expect(this->per_stiffening_density > 0, 0); }
+  NATAL_INLINE bool barotropic() const { return MayStiffen && this->per_stiffening_density > 0; }
 
   /// The density times the square of the sound speed.
   template <class Real>
   NATAL_INLINE Real stiffness(const Primitive<Real>& w) const {
     if constexpr (ideal) {
       return this->gamma * w.pressure;
+    } else if constexpr (!MayStiffen) {
+      return w.pressure;
     } else {
       return this->stiff_gamma * w.pressure - (this->stiff_gamma - 1) * this->sound_speed_squared * w.density;
     }

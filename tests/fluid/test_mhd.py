@@ -73,7 +73,7 @@ def test_orszag_tang_energies_match_the_reference(tmp_path):
 
 
 def oblique_wave_error(folder, family, cells, fluid):
-    """Relative to how much the wave has changed, in a box of 3 x 1.5 x 1.5 that holds one wavelength along each axis."""
+    """Relative to how much the wave has changed. The box holds one wavelength along each axis."""
     amplitude = 1e-6
     frame = np.array([[1, 2, 2], np.array([-2, 1, 0]) * 3 / 5**0.5, np.array([-2, -4, 5]) / 5**0.5]) / 3
     background = np.array([1, 2**0.5, 0.5])

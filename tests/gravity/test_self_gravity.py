@@ -84,10 +84,10 @@ def test_jeans_waves_oscillate_and_grow_as_theory_has_it(tmp_path, gas, refine):
 
 def test_barotropic_gas_has_its_pressure_and_its_sound_speed(tmp_path):
     speed = (1 + 1.4 * 4**0.4) ** 0.5
-    for field in ({}, {"magnetic_field": [1, 0, 0]}):
+    for cells, field in (([128], {}), ([128], {"magnetic_field": [1, 0, 0]}), ([128, 16, 16], {})):
         gas = run(
             tmp_path,
-            mesh={"cells": [128]},
+            mesh={"cells": cells},
             fluid={"sound_speed": 1, "stiffening_density": 0.5, "stiff_gamma": 1.4},
             initial={
                 "density": "2 + 2e-5 * sin(2 * pi * x)",

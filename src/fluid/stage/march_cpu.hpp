@@ -185,6 +185,14 @@ class March {
     }
   };
 
+  /// Solving is bound by arithmetic, so each axis meanwhile fetches a plane that a later pass would wait for.
+  const T* needed_soon(int axis, int k) const {
+    const T* pool = axis == 0 ? stage_.input.data : axis == 1 || stage_.start == nullptr ? stage_.output : stage_.start;
+    const Place first = stage_.input.locate(
+        slot_, place({0, 0, 0}, axis == 0 ? k + 2 * layout_.active.z : std::clamp(k, 0, layout_.size.z - 1)).at);
+    return pool + std::size_t(first.slot) * layout_.values() + layout_.cell(0, first.at);
+  }
+
   [[gnu::noinline, gnu::flatten]] void solve(int axis, int k) {
     const Gas gas{stage_.gas};
     const Range faces = range(axis, 0, 1, magnetised);
@@ -192,7 +200,9 @@ class March {
     const T *normal = planes_.normal_fields[turn(k)][axis], courant = stage_.courant[axis];
     FaceStore keep{{}, planes_.face_fields[axis][k & 1]};
     for (int n = 0; n < field_index; ++n) keep.flux[n] = fluxes(axis, k)[unturned(n, axis)];
-    sweep(faces, [&, back = step(axis)](int p) {
+    const T* soon = needed_soon(axis, k) - index(faces.first);
+    sweep(faces, [&, back = step(axis), cells = layout_.cells()](int p) {
+      Gas::template for_each_member<field_index>([&](int n) { __builtin_prefetch(soon + p + n * cells, 0, 2); });
       Primitive<Real> left{}, right{};
       Gas::for_each_member([&](int n) {
         left[n] = load<Real>(&left_states[n][p - back]);
