@@ -54,6 +54,14 @@ void run_problem(const Options& options) {
   Simulation simulation(source.problem(), device, source.checkpoint());
   Publisher publisher(options.stage, simulation);
   view::MeshShow show(simulation, folder / "history.csv", options.view.serve());
+  if (source.checkpoint() != nullptr && simulation.finished()) {
+    if (comm::is_root()) {
+      fmt::print(stderr, "nothing to do: the checkpoint is at step {}, t = {:g}; raise {} to go on\n",
+                 simulation.steps(), simulation.time(),
+                 simulation.time() >= source.problem().schedule.end ? "time.end" : "time.steps");
+    }
+    return;
+  }
   const FolderLock lock(folder);
   if (comm::is_root()) {
     fmt::print(stderr, "{}: {} cells on {} level(s) at t = {:g}; {} rank(s) on {}\n", folder.string(),
@@ -81,9 +89,9 @@ void check_problem(const Options& options) {
   const Source source = options.open();
   const io::Problem& problem = source.problem();
   const Device device = options.compute.device();
-  std::string memory =
-      fmt::format("# memory: {} for the root grid, {:.0f} bytes a cell\n", format_bytes(problem.root_bytes()),
-                  problem.bytes_per_block() / volume(problem.geometry.block));
+  std::string memory = fmt::format(
+      "# memory: {} for the root grid, {:.0f} bytes a cell\n", format_bytes(problem.root_bytes()),
+      problem.root_bytes() / problem.geometry.cells.x / problem.geometry.cells.y / problem.geometry.cells.z);
   // A problem may be meant for a larger machine, so its size alone is no fault.
   if (problem.root_bytes() < 0.5 * -comm::maximum(-double(exec::free_memory(device)))) {
     const Simulation simulation(problem, device, source.checkpoint());

@@ -7,15 +7,18 @@
 namespace natal {
 
 struct BlockTotals {
-  static constexpr int sums = 7;
-  double sum[sums] = {};  // mass, momentum, energy, kinetic, magnetic
-  double divergence = 0, squared_field = 0;
+  double mass = 0;
+  Double3 momentum{0, 0, 0};
+  double energy = 0, kinetic = 0, magnetic = 0, divergence = 0, squared_field = 0;
 
-  NATAL_INLINE BlockTotals operator+(const BlockTotals& other) const {
-    BlockTotals result{{}, larger(divergence, other.divergence), larger(squared_field, other.squared_field)};
-    NATAL_UNROLL
-    for (int n = 0; n < sums; ++n) result.sum[n] = sum[n] + other.sum[n];
-    return result;
+  NATAL_INLINE BlockTotals operator+(const BlockTotals& o) const {
+    return {mass + o.mass,
+            momentum + o.momentum,
+            energy + o.energy,
+            kinetic + o.kinetic,
+            magnetic + o.magnetic,
+            larger(divergence, o.divergence),
+            larger(squared_field, o.squared_field)};
   }
 };
 
@@ -35,9 +38,7 @@ struct CellTotals {
         divergence += fluid.aspect[axis] * (fluid.face(axis, place, true) - fluid.face(axis, place, false));
     }
     const double energy = fluid.ideal ? u.energy : kinetic + magnetic;
-    return {{u.density, u.momentum.x, u.momentum.y, u.momentum.z, energy, kinetic, magnetic},
-            magnitude(divergence),
-            2 * magnetic};
+    return {u.density, u.momentum, energy, kinetic, magnetic, magnitude(divergence), 2 * magnetic};
   }
 };
 
@@ -53,13 +54,15 @@ Totals measure_totals(const FluidState<T>& state) {
   }
 
   const BlockTotals* block = state.wait_for(room, blocks).data();
-  std::array<ExactSum, BlockTotals::sums> sums;
+  std::array<ExactSum, 7> sums;
   std::array<double, 2> largest{};
   for (int level = 0; level < mesh.levels(); ++level) {
     const double cell_volume = mesh.geometry().cell_volume(level);
     for (int slot = 0; slot < mesh[level].blocks; ++slot, ++block) {
       if (!mesh.is_leaf(level, slot)) continue;
-      for (int n = 0; n < BlockTotals::sums; ++n) sums[n].add(cell_volume * block->sum[n]);
+      const std::array terms{block->mass,   block->momentum.x, block->momentum.y, block->momentum.z,
+                             block->energy, block->kinetic,    block->magnetic};
+      for (std::size_t n = 0; n < terms.size(); ++n) sums[n].add(cell_volume * terms[n]);
       largest = {larger(largest[0], block->divergence), larger(largest[1], block->squared_field)};
     }
   }

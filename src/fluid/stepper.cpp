@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "comm/world.hpp"
-#include "core/error.hpp"
+
 #include "fluid/initial.hpp"
 #include "fluid/scalars.hpp"
 
@@ -201,7 +201,7 @@ double Stepper<T>::settle(int level, Slots slots, const Field<T>* earlier) {
   const FluidLevel<T>& gas = state_.levels[level];
   const double speed = floor(level, gas.now, slots, state_.settings.floors, earlier);
   if (speed == lost)
-    throw RunError(fmt::format("the gas is beyond repair {}, at t = {:g}", last_failure, gas.time_now));
+    throw StepError(fmt::format("the gas is beyond repair {}, at t = {:g}", last_failure, gas.time_now));
   return speed;
 }
 

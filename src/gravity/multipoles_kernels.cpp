@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <numbers>
 
 #include "comm/totals.hpp"
+#include "core/error.hpp"
 #include "exec/launch.hpp"
 #include "exec/math.hpp"
 #include "gravity/multipoles.hpp"
@@ -84,11 +86,24 @@ Multipoles Multipoles::of(const Mesh& mesh, const double* root_source) {
   const auto [total, x, y, z] = integrate<4>(mesh, root_source, FirstMoments{});
   Multipoles series{(total != 0 ? 1 / total : 0) * Double3{x, y, z}, mesh.geometry().upper.x - mesh.geometry().lower.x};
   const auto moments = integrate<2 * terms>(mesh, root_source, AllMoments{series.centre, 1 / series.length});
+  double nearest_wall = HUGE_VAL, tail = 0;  // the squared size there of the last two orders, over the monopole's
+  for (int axis = 0; axis < 3; ++axis) {
+    nearest_wall = std::min({nearest_wall, series.centre[axis] - mesh.geometry().lower[axis],
+                             mesh.geometry().upper[axis] - series.centre[axis]});
+  }
   for_each_harmonic({0, 0, 0}, [&](int term, int l, int m, double, double) {
-    const double factor =
-        (m > 0 ? 2 : 1) * std::tgamma(l - m + 1) * std::tgamma(l + m + 1) / (-4 * std::numbers::pi * series.length);
-    for (const int part : {2 * term, 2 * term + 1}) series.moments[part] = factor * moments[part];
+    const double weight = (m > 0 ? 2 : 1) * std::tgamma(l - m + 1) * std::tgamma(l + m + 1);
+    for (const int part : {2 * term, 2 * term + 1}) {
+      series.moments[part] = weight * moments[part] / (-4 * std::numbers::pi * series.length);
+      if (l >= order - 1)
+        tail += weight * square(moments[part] / moments[0] * std::pow(series.length / nearest_wall, l));
+    }
   });
+  if (tail > square(largest_tail)) {
+    throw KeyError("gravity.boundary",
+                   "is isolated, but too much mass is as far from the centre of mass as the nearest wall is; "
+                   "make the box larger, or nearer a cube, or the gas around the object lighter");
+  }
   return series;
 }
 

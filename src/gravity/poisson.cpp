@@ -7,8 +7,8 @@
 #include <numbers>
 
 #include "comm/totals.hpp"
-#include "core/error.hpp"
 #include "mesh/movement.hpp"
+#include "mesh/physics.hpp"
 
 namespace natal {
 namespace {
@@ -238,7 +238,7 @@ std::vector<double> Poisson::solve(int base, int top, double tolerance, double l
       break;
     }
     if (int(residuals.size()) > most_cycles || !std::isfinite(norms.residual)) {
-      throw RunError(fmt::format(
+      throw StepError(fmt::format(
           "the Poisson solver did not converge from level {}: after {} cycles the relative residual is {:.2g}, "
           "and gravity.tolerance is {:g}; cells far from cubic slow it",
           base, residuals.size() - 1, residuals.back(), tolerance));

@@ -64,7 +64,7 @@ class Poisson {
   /// Improves the potential on the levels from `base` to `top`, which take their sources from the leaves among them,
   /// until the rms residual is below `tolerance` times the rms source (or `least_source`), or is down to rounding.
   /// The boundary of `base` stays as it is. Returns the relative residual at the start and after each V-cycle; throws
-  /// RunError if it will not fall. The sources of covered blocks are lost.
+  /// StepError if it will not fall. The sources of covered blocks are lost.
   std::vector<double> solve(int base, int top, double tolerance, double least_source = 0);
 
   Multipoles multipoles;   ///< for the walls

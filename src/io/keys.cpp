@@ -16,7 +16,7 @@ constexpr auto keys = std::to_array<Key>({
     {"mesh", "upper", number, per_axis, "", "The domain's upper corner. Default 1."},
     {"mesh", "boundary", boundary, one, R"("periodic")",
      "`periodic`, `outflow`, `reflecting`, or `inflow` (the `[initial]` values at time t). One name, or an entry for "
-     "each axis that is a name or `[lower, upper]`. A reflecting wall turns round the normal velocity and field."},
+     "each axis that is a name or `[lower, upper]`. A reflecting wall is a [mirror](problems.md#magnetic-fields)."},
     {"mesh", "block", integer, per_axis, "",
      "Cells along a block's edges. Default 16 where that divides `cells`, else a near divisor, else the whole axis. "
      "16 x 16 x 16 is fastest; refinement needs even edges of 4 or more."},
@@ -51,14 +51,16 @@ constexpr auto keys = std::to_array<Key>({
      "Switches MHD on. Magnetic pressure is B^2/2. It is averaged over each face, and must be free of divergence."},
     {"initial", "vector_potential", formula, 3, "", "Switches MHD on. Its curl adds to `magnetic_field`."},
 
-    {"gravity", "G", number, one, "", "The gravitational constant; `\"G\"` in cgs. Switches self-gravity on."},
+    {"gravity", "G", number, one, "",
+     "The gravitational constant; `\"G\"` in cgs. Switches [self-gravity](gravity.md) on."},
     {"gravity", "boundary", word, one, "",
      "`periodic`, which needs a mesh that is periodic on all axes, or `isolated`, which needs three dimensions. "
      "Default `periodic` on such a mesh."},
     {"gravity", "tolerance", number, one, "", "The Poisson solver's rms residual over its rms source. Default 1e-5."},
     {"gravity", "acceleration", formula, 3, "[0, 0, 0]", "External acceleration, with or without `G`."},
 
-    {"driving", "mach", number, one, "", "The mass-weighted rms Mach number to hold. Required in `[driving]`."},
+    {"driving", "mach", number, one, "",
+     "The mass-weighted rms Mach number to hold; 0 switches the driving off. Required in `[driving]`."},
     {"driving", "wavenumbers", number, 2, "[1, 3]", "The range that is driven, in waves across the box along x."},
     {"driving", "solenoidal", number, one, "1",
      "The share of the forcing's power that is free of divergence, from 0 to 1."},

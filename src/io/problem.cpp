@@ -9,6 +9,7 @@
 
 #include "core/constants.hpp"
 #include "core/error.hpp"
+#include "fluid/walls.hpp"
 #include "io/problem_mesh.hpp"
 
 namespace natal::io {
@@ -85,6 +86,13 @@ GravitySettings read_gravity(Document& document, const Geometry& geometry) {
       document.choice("gravity.boundary", document.value("gravity.boundary"), {"periodic", "isolated"}) == 1,
       document.positive("gravity.tolerance")};
   if (gravity.tolerance > 0.01) document.fail("gravity.tolerance", "must be at most 0.01");
+  const Double3 aspect = geometry.aspect();
+  for (int axis = 1; axis < geometry.dimensions; ++axis) {
+    const double stretch = aspect[axis] / aspect[axis - 1];
+    if (std::max({stretch, 1 / stretch, aspect[axis], 1 / aspect[axis]}) > 8.001) {
+      document.fail("gravity.G", "needs cells that are at most 8 times as long as they are wide");
+    }
+  }
   if (!gravity.isolated && !periodic_mesh) document.fail("gravity.boundary", "is periodic, but mesh.boundary is not");
   if (gravity.isolated && geometry.dimensions < 3) {
     document.fail("gravity.boundary",
@@ -215,6 +223,7 @@ Problem::Problem(std::string_view text, const std::string& file_name, const std:
     document.fail("mesh.cells", "makes a block too large to index; choose sizes with a divisor near 16");
   }
 
+  if (fluid.scheme.magnetised) find_threaded_walls(fluid.initial, geometry);
   gravity = read_gravity(document, geometry);
   fluid.gravitational_constant = gravity.constant;
 
@@ -227,7 +236,7 @@ Problem::Problem(std::string_view text, const std::string& file_name, const std:
   if (refine_when.uses(variable_jeans_length) && gravity.constant == 0)
     document.fail("refine.when", "has jeans_length, which needs gravity.G");
 
-  driven = document.has_section("driving");
+  driven = document.has_section("driving") && document.positive("driving.mach", true) > 0;
   if (driven) driving = read_driving(document, *this);
   schedule = read_schedule(document);
   precision = Precision(document.choice("run.precision", document.value("run.precision"), {"single", "double"}));
@@ -235,7 +244,12 @@ Problem::Problem(std::string_view text, const std::string& file_name, const std:
 
 double Problem::root_bytes() const {
   const Double3 blocks = (geometry.cells / geometry.block).as<double>();
-  return blocks.x * blocks.y * blocks.z * bytes_per_block();
+  const auto walls = [&](int axis) {
+    return geometry.periodic(axis) ? 0.0 : 2 / blocks[axis];
+  };  // halo blocks for each block
+  const double edges = walls(0) * walls(1) + walls(1) * walls(2) + walls(2) * walls(0);
+  const double slots = 1 + walls(0) + walls(1) + walls(2) + (fluid.scheme.magnetised ? edges : 0);
+  return blocks.x * blocks.y * blocks.z * slots * bytes_per_block();
 }
 
 std::string read_problem_text(const std::filesystem::path& path) {

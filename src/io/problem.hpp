@@ -27,7 +27,7 @@ struct Problem {
   /// `overrides` are "section.key=value". Throws InputError.
   Problem(std::string_view text, const std::string& file_name, const std::vector<std::string>& overrides = {});
 
-  /// Device memory for the root grid, on all ranks together, without halos.
+  /// Device memory for the root grid, on all ranks together, with the halo blocks at its boundary.
   double root_bytes() const;
   double bytes_per_block() const { return natal::bytes_per_block(fluid, geometry, precision, driven); }
 

@@ -32,6 +32,9 @@ struct Geometry {
   Int3 block{16, 16, 16};  ///< cells along a block's edges
   Double3 lower{0, 0, 0}, upper{1, 1, 1};
   Boundary boundary[3][2] = {};
+  /// A mirror turns round the normal field, which must then vanish on it. One that the field passes through turns
+  /// round the tangential field instead. Both are symmetries of MHD, so nothing leaks.
+  bool threaded[3][2] = {};
 
   /// 1 for each axis that exists, else 0.
   NATAL_INLINE Int3 active() const { return {1, dimensions > 1, dimensions > 2}; }

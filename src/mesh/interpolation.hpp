@@ -234,7 +234,8 @@ NATAL_INLINE void extend_box(const BoundaryPiece& piece, const FieldView<T>& fie
         const bool upper = piece.outward[axis] > 0, mirror = geometry.boundary[axis][upper] == Boundary::reflecting;
         const int last = layout.size[axis] - 1 + stagger[axis], end = upper ? last : 0;
         from[axis] = mirror ? last - at[axis] : end;
-        if (mirror && pointing == axis && !(stagger[axis] && from[axis] == end)) sign = -sign;
+        const bool turns = (pointing == axis) != (component >= layout.variables && geometry.threaded[axis][upper]);
+        if (mirror && turns && !(stagger[axis] && from[axis] == end)) sign = -sign;
       }
       field(component, {piece.target, at}) = sign * field(component, {piece.source, from});
     });

@@ -4,12 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "core/error.hpp"
 #include "mesh/mesh.hpp"
 
 namespace natal {
 
 /// The few numbers, the same on all ranks, that a checkpoint keeps beside the fields.
 using Notes = std::map<std::string, std::vector<double>>;
+
+/// A failure of the step that all ranks throw together, so that they can still finish the files under way.
+struct StepError : RunError {
+  using RunError::RunError;
+};
 
 struct Step {
   int level;

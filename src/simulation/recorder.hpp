@@ -24,6 +24,9 @@ class Recorder {
   /// Writes the last files, and waits for all. A run that was interrupted gets no last snapshot.
   void finish(bool interrupted);
 
+  /// Waits for the files under way.
+  void wait() { writer_.wait(); }
+
  private:
   void add_history();
   void write_snapshot();

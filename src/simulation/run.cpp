@@ -8,28 +8,28 @@
 namespace natal {
 
 RunSummary run(Simulation& simulation, const RunOptions& options) {
-  const io::Schedule& schedule = simulation.problem().schedule;
-  const auto unfinished = [&] {
-    return simulation.time() < schedule.end && double(simulation.steps()) < schedule.steps;
-  };
   Recorder recorder(simulation, options.folder, options.resumed);
   for (const auto& observe : options.observers) observe(simulation);
 
   Progress progress(simulation);
   const std::int64_t earlier_updates = simulation.updates();
   const Timer timer;
-  for (bool stop = false; unfinished() && !stop;) {
+  for (bool stop = false; !simulation.finished() && !stop;) {
     try {
       simulation.step(recorder.next_stop());
     } catch (const KeyError& error) {
+      recorder.wait();
       throw RunError(error.key + ' ' + error.what());
+    } catch (const std::exception& error) {
+      if (comm::size() == 1 || dynamic_cast<const StepError*>(&error) != nullptr) recorder.wait();
+      throw;
     }
     recorder.record();
     for (const auto& observe : options.observers) observe(simulation);
     if (options.show_progress && comm::is_root()) progress.update();
     stop = options.should_stop && comm::sum(std::int64_t{options.should_stop()}) > 0;
   }
-  const RunSummary summary{timer.seconds(), simulation.updates() - earlier_updates, unfinished()};
+  const RunSummary summary{timer.seconds(), simulation.updates() - earlier_updates, !simulation.finished()};
   recorder.finish(summary.interrupted);
   return summary;
 }

@@ -34,6 +34,7 @@ class Simulation {
   double time() const { return time_; }
   double last_dt() const { return last_dt_; }
   std::int64_t steps() const { return steps_; }
+  bool finished() const { return time_ >= problem_.schedule.end || double(steps_) >= problem_.schedule.steps; }
   std::int64_t leaf_cells() const;
   /// Whole steps of leaf cells, since this object was made.
   std::int64_t updates() const { return updates_; }

@@ -33,7 +33,8 @@ fs::path newest_whole_checkpoint(const fs::path& folder) {
       fmt::print(stderr, "{}; trying the checkpoint before it\n", error.what());
     }
   }
-  throw InputError(folder.string() + ": has no checkpoint to continue from");
+  throw InputError(folder.string() +
+                   ": has no checkpoint to continue from; run its problem.toml with --overwrite to start again");
 }
 
 std::optional<io::Checkpoint> open_checkpoint(const fs::path& path) {
@@ -69,14 +70,18 @@ void check_same_state(const io::Problem& was, const io::Problem& now) {
 
 io::Problem read_problem(const fs::path& path, const io::Checkpoint* checkpoint,
                          const std::vector<std::string>& overrides) {
-  if (checkpoint == nullptr) {
-    std::string text;
-    comm::on_root([&] { text = io::read_problem_text(path); });
-    comm::broadcast(text);
-    return {text, path.string(), overrides};
-  }
-  io::Problem problem(checkpoint->problem_text(), checkpoint->path().string(), overrides);
-  check_same_state({checkpoint->problem_text(), checkpoint->path().string()}, problem);
+  // A folder's own problem has the overrides of its last run, which may be newer than its last checkpoint.
+  std::string file, text;
+  comm::on_root([&] {
+    file = checkpoint == nullptr                                         ? path
+           : fs::is_directory(path) && fs::exists(path / "problem.toml") ? path / "problem.toml"
+                                                                         : "";
+    text = checkpoint != nullptr && file.empty() ? checkpoint->problem_text() : io::read_problem_text(file);
+  });
+  comm::broadcast(file);
+  comm::broadcast(text);
+  io::Problem problem(text, file.empty() && checkpoint != nullptr ? checkpoint->path().string() : file, overrides);
+  if (checkpoint != nullptr) check_same_state({checkpoint->problem_text(), checkpoint->path().string()}, problem);
   return problem;
 }
 

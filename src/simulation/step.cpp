@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
 #include "simulation/simulation.hpp"
 
 namespace natal {
@@ -38,15 +37,15 @@ Step Simulation::take_step(int level, double time, double latest) {
   for (int halvings = 0; halvings <= most_halvings; ++halvings, dt = std::min(dt, left) / 2) {
     const Step step{level, time, dt < left ? std::min(time + dt, latest) : latest};
     if (!(step.end > time))
-      throw RunError(fmt::format("the time step on level {} has shrunk to nothing at t = {:g}", level, time));
+      throw StepError(fmt::format("the time step on level {} has shrunk to nothing at t = {:g}", level, time));
     if (!std::ranges::all_of(physics_, [&](auto& physics) { return physics->advance(step); })) continue;
     for (auto& physics : physics_) physics->finish_step(step);
     ++since_regrid_[level];
     updates_ += mesh_.leaf_cells(level);
     return step;
   }
-  throw RunError(fmt::format("the gas is beyond repair {}, at t = {:g}, even with a step {} times shorter",
-                             fluid_->last_failure(), time, 1 << most_halvings));
+  throw StepError(fmt::format("the gas is beyond repair {}, at t = {:g}, even with a step {} times shorter",
+                              fluid_->last_failure(), time, 1 << most_halvings));
 }
 
 /// The level's own limit, cut down to a whole number of the next level's steps.

@@ -157,7 +157,7 @@ def test_inflow_carries_in_a_profile_that_changes_with_time(tmp_path):
     assert gas.mean(abs(gas["dye"] - gas.y - 1.5)) < 1e-3
 
 
-@pytest.mark.parametrize("field", [{}, {"magnetic_field": [0, 0, 1]}])
+@pytest.mark.parametrize("field", [{}, {"magnetic_field": [0, 0, 1]}, {"magnetic_field": [1, 0, 0]}])
 def test_reflecting_walls_act_as_mirrors(tmp_path, field):
     initial = {"density": 1, "pressure": "r < 0.2 ? 10 : 1"} | field
     whole = run(tmp_path, mesh={"cells": [64, 64], "lower": [-1, -1]}, initial=initial, time={"end": 0.6}).last()

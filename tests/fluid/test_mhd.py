@@ -166,3 +166,14 @@ def test_an_alfven_wave_enters_through_an_inflow_boundary(tmp_path):
     gas = result.last()
     assert gas.mean(abs(gas["magy"] - 0.3 * np.sin(6 * (gas.x - 1.6)))) < 1e-3
     assert result.history["max_div_b"].max() < 1e-12
+
+
+def test_walls_that_the_field_passes_through_leak_nothing(tmp_path):
+    result = run(
+        tmp_path,
+        mesh={"cells": [16, 16], "boundary": "reflecting"},
+        initial={"density": 1, "pressure": "1 + x", "velocity": ["y", 0, "x"], "magnetic_field": [1, 0.5, 0.3]},
+        time={"end": 0.5},
+    )
+    assert result.drift("mass") < 1e-12 and result.drift("energy") < 1e-12
+    assert result.history["max_div_b"].max() < 1e-12

@@ -75,4 +75,5 @@ def test_a_run_beyond_repair_names_the_place_level_and_time(tmp_path):
     )
     message = natal("run", path, "--out", tmp_path / "out", "--device", DEVICE, status=1).stderr
     assert "at (0.9" in message and "on level 0" in message and "t = 0.0" in message
+    assert (tmp_path / "out" / "natal_hdf5_plt_cnt_0000.h5").exists()
     assert "nan" not in (tmp_path / "out" / "history.csv").read_text()

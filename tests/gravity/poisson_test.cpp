@@ -69,7 +69,7 @@ using Multigrid = OnEachDevice;
 
 TEST_P(Multigrid, EachCycleCutsTheResidualEightfoldWhateverTheSizeAndDepth) {
   const std::vector<Case> cases{{{16, 16, 16}, 0, false},  {{96, 96, 96}, 0, false}, {{64, 64, 64}, 0, true},
-                                {{48, 20, 36}, 0, false},  {{40, 60, 20}, 0, true},  {{23, 29, 19}, 0, false},
+                                {{48, 20, 36}, 0, false},  {{40, 60, 20}, 0, false}, {{23, 29, 19}, 0, false},
                                 {{32, 32, 32}, 1, false},  {{32, 32, 32}, 6, false}, {{32, 32, 32}, 4, true},
                                 {{512, 256, 1}, 0, false}, {{100, 97, 1}, 0, false}, {{64, 64, 1}, 8, false},
                                 {{1024, 1, 1}, 0, false},  {{64, 1, 1}, 8, false}};

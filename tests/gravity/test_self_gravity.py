@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 
+from harness import natal
 from runs import example, run
 
 BOX = {"lower": [-0.5] * 3, "upper": [0.5] * 3}
@@ -152,3 +153,16 @@ def test_refinement_follows_the_jeans_length(tmp_path):
     ).last()
     assert gas.level.max() >= 2 and gas.level.min() == 0
     assert (0.5 / np.sqrt(gas["dens"]) / gas.volume).min() > 0.8 * 24
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["mesh.cells=[16,32,16]", "mesh.upper=[2,6,2]", "initial.density=1"], "too much mass is as far"),
+        (["mesh.cells=[16,16]"], "needs three dimensions"),
+        (["mesh.cells=[4,64,4]"], "at most 8 times as long"),
+        (["gravity.boundary=periodic"], "is periodic, but mesh.boundary is not"),
+    ],
+)
+def test_gravity_that_cannot_be_solved_is_refused(overrides, message):
+    assert message in natal("check", example("evrard"), "refine.levels=0", *overrides, status=2).stderr

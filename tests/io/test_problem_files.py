@@ -129,7 +129,7 @@ def test_check_prints_the_problem_with_its_defaults_and_overrides(tmp_path):
     }
     assert (problem["fluid"]["gamma"], problem["fluid"]["limiter"], problem["time"]["cfl"]) == (5 / 3, "mc", 0.4)
     assert problem["run"]["precision"] == "single"
-    assert "61 bytes a cell" in printed
+    assert "181 bytes a cell" in printed  # four blocks and eight halo blocks
     (tmp_path / "again.toml").write_text(printed)
     assert natal("check", tmp_path / "again.toml").stdout == printed
 
@@ -172,3 +172,12 @@ def test_snapshots_come_at_the_asked_times(tmp_path):
 
 def test_the_page_of_keys_is_current():
     assert natal("keys").stdout == (ROOT / "docs" / "keys.md").read_text()
+
+
+def test_continuing_a_folder_keeps_the_overrides_of_its_last_run(tmp_path):
+    natal("run", example("sod"), "time.end=0.02", "output.every=0.02", "--out", tmp_path)
+    natal("run", tmp_path, "time.end=0.1", "output.checkpoints=false")
+    assert "nothing to do" in natal("run", tmp_path, "time.end=0.01").stderr
+    assert len(Run(tmp_path).snapshots) == 6
+    natal("run", tmp_path)
+    assert len(Run(tmp_path).snapshots) == 6 and Run(tmp_path).history["time"][-1] == 0.1

@@ -149,12 +149,24 @@ class March {
   auto& upper_states(int axis, int k) { return axis == 2 ? planes_.upper_z_states[k & 1] : planes_.upper_states; }
   auto& fluxes(int axis, int k) { return planes_.fluxes[axis][k & 1]; }
 
+  /// Starts to fetch a variable in part of a plane's rim: below x, above x, or along y.
+  void fetch_rim(int part, int k, int variable) const {
+    const auto fetch = [&](Int3 first, int count, int stride) {
+      const T* cell = &stage_.input(variable, stage_.input.locate(slot_, place(first, k).at));
+      for (int n = 0; n < count; ++n) __builtin_prefetch(cell + n * stride, 0, 2);
+    };
+    constexpr int line = 64 / sizeof(T);
+    if (part < 2) return fetch({part == 0 ? -rim : tile_.size.x, 0, 0}, tile_.size.y, layout_.size.x);
+    for (const int j : {-2, -1, tile_.size.y, tile_.size.y + 1}) fetch({0, j, 0}, tile_.size.x / line, line);
+  }
+
   [[gnu::noinline]] void reconstruct(int axis, int k) {
     const int z = axis == 2;
     const Range cells = range(axis, 1, 1, magnetised);
     for (int n = 0; n < (magnetised ? state_size : Gas::variables); ++n) {
       if (n == field_index || (n == heat_index && !Gas::ideal)) continue;
       const int m = unturned(n, axis);
+      if (n < Gas::variables && in_tile(k + 2)) fetch_rim(axis, k + 2, n);
       const T *below = planes_.cells[turn(k - z)][m] - step(axis), *middle = planes_.cells[turn(k)][m];
       const T* above = planes_.cells[turn(k + z)][m] + step(axis);
       T *lower = planes_.lower_states[n], *upper = upper_states(axis, k)[n];
