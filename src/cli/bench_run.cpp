@@ -49,7 +49,7 @@ RunSummary timed_run(Simulation& simulation, double steps, double end) {
 double update_rate(Simulation& simulation, int steps) {
   constexpr int warm_up = 2;
   timed_run(simulation, warm_up);
-  const RunSummary summary = timed_run(simulation, warm_up + steps);
+  const RunSummary summary = timed_run(simulation, double(simulation.steps() + steps));
   return double(summary.updates) / summary.seconds;
 }
 

@@ -1,6 +1,10 @@
 #include <fmt/format.h>
 #include <omp.h>
 
+#include <algorithm>
+#include <array>
+#include <memory>
+
 #include "cli/bench_run.hpp"
 #include "comm/world.hpp"
 
@@ -66,24 +70,33 @@ void turbulence(Bench& bench) {
   bench.report(name + ", at the end", std::sqrt(2 * totals.kinetic_energy / totals.mass), "Mach");
 }
 
+/// The cases take turns and keep their best rate, since other programs may share the cores.
 void cpu_core(Bench& bench) {
   const int cells = bench.quick ? 16 : 128, all_threads = omp_get_max_threads();
-  const auto rate = [&](const char* name, int threads, bool magnetised, bool vectorised) {
-    omp_set_num_threads(threads);
-    io::Problem problem = blast_problem(bench, cells, 0, magnetised, {"run.precision=double"});
-    problem.fluid.scheme.vectorised = vectorised;
-    Simulation simulation(problem, Device::cpu);
-    const double result = update_rate(simulation, bench.quick ? 1 : 6);
-    omp_set_num_threads(all_threads);
-    bench.report(fmt::format("{}^3 on the CPU, {}", cells, name), result, "updates/s");
-    return result;
+  struct Case {
+    const char* name;
+    int threads;
+    bool magnetised, vectorised;
+    std::unique_ptr<Simulation> simulation{};
+    double rate = 0;
   };
-  const double scalar = rate("gas, one thread, scalar", 1, false, false),
-               one = rate("gas, one thread, SIMD", 1, false, true);
-  const double two = rate("gas, two threads, SIMD", 2, false, true);
-  rate("MHD, one thread, SIMD", 1, true, true);
-  bench.report("SIMD over scalar", one / scalar, "times");
-  bench.report("two threads over one", two / one, "times");
+  std::array cases{Case{"gas, one thread, scalar", 1, false, false}, Case{"gas, one thread, SIMD", 1, false, true},
+                   Case{"gas, two threads, SIMD", 2, false, true}, Case{"MHD, one thread, SIMD", 1, true, true}};
+  for (Case& c : cases) {
+    io::Problem problem = blast_problem(bench, cells, 0, c.magnetised, {"run.precision=double"});
+    problem.fluid.scheme.vectorised = c.vectorised;
+    c.simulation = std::make_unique<Simulation>(problem, Device::cpu);
+  }
+  for (int turn = 0; turn < (bench.quick ? 1 : 8); ++turn) {
+    for (Case& c : cases) {
+      omp_set_num_threads(c.threads);
+      c.rate = std::max(c.rate, update_rate(*c.simulation, 1));
+    }
+  }
+  omp_set_num_threads(all_threads);
+  for (const Case& c : cases) bench.report(fmt::format("{}^3 on the CPU, {}", cells, c.name), c.rate, "updates/s");
+  bench.report("SIMD over scalar", cases[1].rate / cases[0].rate, "times");
+  bench.report("two threads over one", cases[2].rate / cases[1].rate, "times");
 }
 
 const AddBenchmark gas_bench("gas", "The blast wave on a uniform mesh", [](Bench& bench) { uniform(bench, false); });

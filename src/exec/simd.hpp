@@ -59,6 +59,16 @@ struct Pack {
   NATAL_INLINE friend Pack ratio(Pack a, Pack b) { return a / b; }
   NATAL_INLINE friend Pack inverse(Pack x) { return T(1) / x; }
   NATAL_INLINE friend Pack inverse_root(Pack x) { return T(1) / root(x); }
+  NATAL_INLINE friend bool any_positive(Pack x) {
+    const Mask positive = x > T(0);
+#if defined(__AVX__) && !defined(__AVX512F__)
+    return _mm256_movemask_ps(__m256(positive)) != 0;
+#else
+    bool found = false;
+    for (int lane = 0; lane < width; ++lane) found = found || positive[lane] != 0;
+    return found;
+#endif
+  }
   [[gnu::noinline]] friend Pack power(Pack x, T exponent) {
     for (int lane = 0; lane < width; ++lane) x.lanes[lane] = std::exp(exponent * std::log(T(x.lanes[lane])));
     return x;
@@ -76,6 +86,8 @@ struct Pack {
 #endif
   }
 };
+
+NATAL_INLINE bool any_positive(double x) { return x > 0; }
 
 /// The number of lanes in a pack, or 1 for a plain number.
 template <class Real>

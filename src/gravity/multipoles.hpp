@@ -10,8 +10,7 @@ namespace natal {
 struct Multipoles {
   static constexpr int order = 6, terms = (order + 1) * (order + 2) / 2;
 
-  static constexpr double largest_tail =
-      0.15;  ///< of the last two orders at the nearest wall; a uniform cube just passes
+  static constexpr double largest_tail = 0.15;  ///< of the last two orders at the nearest wall
 
   Double3 centre{};
   double length = 1;               ///< the unit of distance in the series

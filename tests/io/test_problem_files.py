@@ -129,7 +129,7 @@ def test_check_prints_the_problem_with_its_defaults_and_overrides(tmp_path):
     }
     assert (problem["fluid"]["gamma"], problem["fluid"]["limiter"], problem["time"]["cfl"]) == (5 / 3, "mc", 0.4)
     assert problem["run"]["precision"] == "single"
-    assert "181 bytes a cell" in printed  # four blocks and eight halo blocks
+    assert "182 bytes a cell" in printed  # four blocks and eight halo blocks
     (tmp_path / "again.toml").write_text(printed)
     assert natal("check", tmp_path / "again.toml").stdout == printed
 

@@ -49,7 +49,11 @@ CUBES = {
     "output": {"checkpoint_steps": 4},
 }
 GAS_CUBES = CUBES | {"initial": GAS["initial"]}
-GRAVITY = GAS | {"gravity": {"G": 2, "tolerance": 1e-12}, "time": {"steps": 11}}
+GRAVITY = GAS | {
+    "initial": GAS["initial"] | {"density": "0.1 + 30 * exp(-40 * ((x - 0.5)^2 + (y - 0.45)^2 + (z - 0.5)^2))"},
+    "gravity": {"G": 2, "tolerance": 1e-12},
+    "time": {"steps": 11},
+}
 PROBLEMS = {"gas": GAS, "mhd": MHD, "driven": DRIVEN, "cubes": CUBES, "gas cubes": GAS_CUBES, "gravity": GRAVITY}
 
 

@@ -172,8 +172,8 @@ class March {
       T *lower = planes_.lower_states[n], *upper = upper_states(axis, k)[n];
       with_limiter(stage_.limiter, [&](auto limit) {
         sweep(cells, [=](int p) {
-          const Real w = load<Real>(middle + p),
-                     half_slope = limit(w - load<Real>(below + p), load<Real>(above + p) - w);
+          const Real w = load<Real>(middle + p), down = w - load<Real>(below + p), up = load<Real>(above + p) - w;
+          const Real half_slope = any_positive(down * up) ? limit(down, up) : Real(0);  // still gas spares the divider
           store(lower + p, w - half_slope);
           store(upper + p, w + half_slope);
         });
