@@ -50,6 +50,7 @@ CUBES = {
 }
 GAS_CUBES = CUBES | {"initial": GAS["initial"]}
 GRAVITY = GAS | {
+    "refine": MHD["refine"],
     "initial": GAS["initial"] | {"density": "0.1 + 30 * exp(-40 * ((x - 0.5)^2 + (y - 0.45)^2 + (z - 0.5)^2))"},
     "gravity": {"G": 2, "tolerance": 1e-12},
     "time": {"steps": 11},
