@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <optional>
 #include <utility>
 
 #include "comm/world.hpp"
@@ -36,7 +35,7 @@ struct Exchange::Queues {
     exec::Stream copies{true};
     exec::Marker packed, copied;
   };
-  std::optional<Gpu> gpu;
+  std::unique_ptr<Gpu> gpu;
 #if NATAL_MPI
   std::vector<MPI_Request> requests;
 #endif
@@ -51,7 +50,7 @@ Exchange::Exchange(Device device, bool stage_own)
       host_outbox_(exec::host_memory_for(device)),
       host_inbox_(exec::host_memory_for(device)),
       queues_(std::make_unique<Queues>()) {
-  if (device == Device::gpu) queues_->gpu.emplace();
+  if (device == Device::gpu) queues_->gpu = std::make_unique<Queues::Gpu>();
 }
 
 Exchange::~Exchange() = default;

@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "comm/world.hpp"
+#include "core/error.hpp"
 #include "exec/launch.hpp"
 #include "fluid/initial.hpp"
 #include "mesh/interpolation.hpp"

@@ -81,7 +81,7 @@ constexpr auto keys = std::to_array<Key>({
 
 std::string describe_type(const Key& key) {
   constexpr std::array names{"number", "integer", "true or false", "name", "expression", "names"};
-  const std::string name = names[int(key.type)];
+  std::string name = names[int(key.type)];
   if (key.count == one) return name;
   return key.count == per_axis     ? name + " for each axis"
          : key.count == any_length ? "list of " + name + 's'

@@ -113,7 +113,7 @@ NATAL_INLINE Vec3<Real> finish_faces(const Stage<T>& stage, const Layout& layout
   NATAL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     store(stage.output + block + layout.face(axis, cell.at), faces[axis][0]);
-    const int run = axis == 0 ? int(sizeof(Real) / sizeof(T)) : 1;
+    const int run = axis == 0 ? int(sizeof(Real) / sizeof(T)) : 1;  // NOLINT(bugprone-sizeof-expression): the lanes
     if (layout.active[axis] && cell.at[axis] + run == layout.size[axis]) {
       store(stage.output + block + layout.upper_face(axis, cell.at), faces[axis][1]);
     }

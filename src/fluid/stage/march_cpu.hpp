@@ -133,6 +133,7 @@ class March {
       const T* block = stage_.input.block(source.slot);
       for (int row = 0, to = index(first); row < rows; ++row, to += pitch_) {
         const Int3 at = source.at + row * unit(1);
+        // NOLINTNEXTLINE(bugprone-branch-clone): alike in the scalar build alone
         count >= width ? gather<Real>(block, layout, at, count, k, to) : gather<T>(block, layout, at, count, k, to);
       }
     }
@@ -305,6 +306,7 @@ class March {
 
   void finish_plane(int k) {
     // All tiles of a mesh must take the same branch.
+    // NOLINTNEXTLINE(bugprone-branch-clone): alike in the scalar build alone
     layout_.size.x / stage_.tiling.tiles.x >= width ? finish_plane<Real>(k) : finish_plane<T>(k);
   }
 
