@@ -31,6 +31,9 @@ void natal_nbody_destroy(natal_nbody* system);
 
 /* Moves all bodies to the time `end`, which must not be before the last. */
 int natal_nbody_advance(natal_nbody* system, double end);
+/* The same, but returns after about `seconds` on the clock, with the time reached in *time. While that is short of
+ * `end`, call again; that gives the bits of one natal_nbody_advance. */
+int natal_nbody_advance_for(natal_nbody* system, double end, double seconds, double* time);
 /* Either array may be NULL. */
 int natal_nbody_state(const natal_nbody* system, double* position, double* velocity);
 /* Kinetic plus potential. */

@@ -79,16 +79,22 @@ class System:
     ) -> None:
         bodies, options = _bodies(mass, position, velocity), _options(G, softening, device, precision)
         options.integrator, options.dt, options.accuracy = (integrator or "").encode(), dt or 0, accuracy or 0
-        self.mass, self.time = bodies[0], 0.0
+        self.mass, self._time = bodies[0], ctypes.c_double(0)
         self.mass.flags.writeable = False
         self._handle = ctypes.c_void_p()
         count = ctypes.c_int64(len(self.mass))
         _library.call("create", options, count, *(array.ctypes for array in bodies), ctypes.byref(self._handle))
         weakref.finalize(self, _library.function("destroy"), self._handle)
 
+    @property
+    def time(self) -> float:
+        return self._time.value
+
     def run(self, until: float) -> "System":
-        _library.call("advance", self._handle, ctypes.c_double(until))
-        self.time = until
+        """Ctrl-C leaves the bodies at `time`, from where another call goes on."""
+        end, seconds = ctypes.c_double(until), ctypes.c_double(0.2)
+        while self.time != until:
+            _library.call("advance_for", self._handle, end, seconds, ctypes.byref(self._time))
         return self
 
     def _state(self) -> _Values:

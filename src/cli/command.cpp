@@ -87,6 +87,21 @@ void ComputeOptions::declare(Command& command) {
 
 Device ComputeOptions::device() const { return exec::choose_device(device_name, comm::place_on_node()); }
 
+std::uint64_t bytes_in(const std::string& option, const std::string& text) {
+  char* end = nullptr;
+  double bytes = std::strtod(text.c_str(), &end);
+  std::string unit;
+  for (; *end != '\0'; ++end) unit += *end == ' ' ? "" : std::string(1, char(std::tolower(*end)));
+  if (unit.ends_with('b')) unit.pop_back();
+  const double base = unit.size() == 2 && unit[1] == 'i' ? (unit.pop_back(), 1024) : 1000;
+  const std::size_t power = unit.empty() ? 0 : unit.size() == 1 ? std::string_view(" kmgt").find(unit[0]) : 5;
+  for (std::size_t n = 0; n < power && power < 5; ++n) bytes *= base;
+  if (power >= 5 || !(bytes >= 1000 && bytes < 1e18)) {
+    throw InputError(option + " takes a size of 1 kB or more, such as 4GB or 512MiB, not \"" + text + '"');
+  }
+  return std::uint64_t(bytes);
+}
+
 AddCommand::AddCommand(const char* name, const char* help, void (*declare)(Command&)) {
   commands()[name] = {help, declare};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -42,6 +43,9 @@ struct ComputeOptions {
   Device device() const;
   Precision precision() const { return precision_name == "single" ? Precision::single : Precision::double_; }
 };
+
+/// The size that an option gives as "4GB", "512 MiB" or "1e9".
+std::uint64_t bytes_in(const std::string& option, const std::string& text);
 
 /// A constant of this type at namespace scope adds a subcommand to `natal`.
 struct AddCommand {

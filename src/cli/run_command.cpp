@@ -21,7 +21,7 @@ namespace natal::cli {
 namespace {
 
 struct Options {
-  std::string source, out;
+  std::string source, out, stage_memory = "4GB";
   std::vector<std::string> overrides;
   ComputeOptions compute;
   ViewOptions view;
@@ -46,6 +46,8 @@ void run_problem(const Options& options) {
   const Timer wall;
   if (options.wall_minutes && !(*options.wall_minutes > 0))
     throw InputError("--wall-time must be a positive number of minutes");
+  Publisher::Settings stage = options.stage;
+  stage.memory = bytes_in("--stage-memory", options.stage_memory);
   const Source source = options.open();
   for (const std::string& notice : source.notices()) fmt::print(stderr, "{}: {}\n", options.source, notice);
   const std::filesystem::path folder =
@@ -53,7 +55,7 @@ void run_problem(const Options& options) {
   if (!options.overwrite) source.check_folder(folder);
   const Device device = options.compute.device();
   Simulation simulation(source.problem(), device, source.checkpoint());
-  Publisher publisher(options.stage, simulation);
+  Publisher publisher(stage, simulation);
   view::MeshShow show(simulation, folder / "history.csv", options.view.serve());
   if (source.checkpoint() != nullptr && simulation.finished()) {
     if (comm::is_root()) {
@@ -118,6 +120,8 @@ const AddCommand run_command("run", "Run a problem, or continue a run", [](Comma
   command.option("--stage", options->stage.contact_file, "Publish fields to the staging space of this contact file");
   command.option("--stage-fields", options->stage.fields, "The fields to publish, with commas between");
   command.option("--stage-every", options->stage.every, "Publish every so many root steps");
+  command.option("--stage-memory", options->stage_memory,
+                 "The most that published fields may take, if the run serves them");
   options->view.declare(command);
   command.action([options] { run_problem(*options); });
 });

@@ -12,8 +12,8 @@
 
 namespace natal::comm {
 
-/// MPI counts in int, so longer messages go in parts of this size.
-inline constexpr std::size_t largest_message = std::size_t{1} << 30;
+/// MPI counts in int, so longer messages go in parts of this size. Tests lower it.
+inline std::size_t largest_message = std::size_t{1} << 30;
 
 /// A copy of MPI_COMM_WORLD, so that no message meets those of a program that shares the process.
 inline MPI_Comm everyone = MPI_COMM_NULL;

@@ -23,7 +23,7 @@ struct World {
 } world;
 
 bool launched_with_others() {
-  for (const char* name : {"Oeveryone_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (const char* value = std::getenv(name)) return std::atoi(value) > 1;
   }
   return std::getenv("PMIX_RANK") != nullptr;
@@ -62,7 +62,7 @@ void fail_together(const std::string& message, int status) {
 
 template <class T>
 void reduce(std::span<T> values, MPI_Datatype type, MPI_Op operation) {
-  constexpr std::size_t most = largest_message / sizeof(T);
+  const std::size_t most = largest_message / sizeof(T);
   for (std::size_t done = 0; world.started && done < values.size(); done += most) {
     const int count = int(std::min(values.size() - done, most));
     check(MPI_Allreduce(MPI_IN_PLACE, values.data() + done, count, type, operation, everyone));
@@ -90,6 +90,8 @@ void start() {
   check(MPI_Comm_size(everyone, &world.size));
   check(MPI_Comm_dup(everyone, &failures));
   world.started = true;
+  if (const char* bytes = std::getenv("NATAL_TEST_LARGEST_MESSAGE"))
+    largest_message = std::clamp<std::size_t>(std::atoi(bytes), sizeof(double), largest_message);
 
   MPI_Comm node{};
   check(MPI_Comm_split_type(everyone, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
@@ -157,15 +159,20 @@ void broadcast_bytes(void* data, std::size_t bytes, int from) {
   }
 }
 
-void share_items(void* data, std::size_t item_bytes, std::span<const int> starts) {
+void share_items(void* data, std::size_t item_bytes, std::span<const std::int64_t> starts) {
   if (!world.started) return;
-  std::vector<int> counts(world.size);
-  for (int r = 0; r < world.size; ++r) counts[r] = starts[r + 1] - starts[r];
-  MPI_Datatype item{};
-  check(MPI_Type_contiguous(int(item_bytes), MPI_BYTE, &item));
-  check(MPI_Type_commit(&item));
-  check(MPI_Allgatherv(MPI_IN_PLACE, 0, item, data, counts.data(), starts.data(), item, everyone));
-  check(MPI_Type_free(&item));
+  const auto offset = [&](int rank) { return starts[rank] * item_bytes; };
+  if (offset(world.size) > largest_message) {
+    for (int from = 0; from < world.size; ++from)
+      broadcast_bytes(static_cast<char*>(data) + offset(from), offset(from + 1) - offset(from), from);
+    return;
+  }
+  std::vector<int> offsets, counts;
+  for (int from = 0; from < world.size; ++from) {
+    offsets.push_back(int(offset(from)));
+    counts.push_back(int(offset(from + 1) - offset(from)));
+  }
+  check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, data, counts.data(), offsets.data(), MPI_BYTE, everyone));
 }
 
 std::vector<std::int64_t> swap_with_all(std::vector<std::int64_t> values) {
@@ -180,7 +187,7 @@ void barrier() {}
 void sum(std::span<std::int64_t>) {}
 void maximum(std::span<double>) {}
 void broadcast_bytes(void*, std::size_t, int) {}
-void share_items(void*, std::size_t, std::span<const int>) {}
+void share_items(void*, std::size_t, std::span<const std::int64_t>) {}
 
 #endif
 

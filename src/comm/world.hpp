@@ -31,7 +31,7 @@ void sum(std::span<std::int64_t> values);
 void maximum(std::span<double> values);
 void broadcast_bytes(void* data, std::size_t bytes, int from = 0);
 /// Each rank r has filled items starts[r] to starts[r + 1] of `data`; afterwards every rank has all of them.
-void share_items(void* data, std::size_t item_bytes, std::span<const int> starts);
+void share_items(void* data, std::size_t item_bytes, std::span<const std::int64_t> starts);
 
 /// Given a number for each rank, returns the number that each rank has for this one.
 std::vector<std::int64_t> swap_with_all(std::vector<std::int64_t> values);
@@ -60,18 +60,18 @@ void broadcast(Container& values, int from = 0) {
 
 template <class T>
 void share(std::vector<T>& values, std::span<const int> starts) {
-  share_items(values.data(), sizeof(T), starts);
+  share_items(values.data(), sizeof(T), std::vector<std::int64_t>(starts.begin(), starts.end()));
 }
 
 /// Gives every rank the values of all, in the order of the ranks.
 template <class T>
 void join(std::vector<T>& values) {
-  std::vector<int> starts{0};
+  std::vector<std::int64_t> starts{0};
   for (const std::int64_t count : swap_with_all(std::vector<std::int64_t>(size(), std::ssize(values))))
-    starts.push_back(starts.back() + int(count));
+    starts.push_back(starts.back() + count);
   values.insert(values.begin(), starts[rank()], T{});
   values.resize(starts.back());
-  share(values, starts);
+  share_items(values.data(), sizeof(T), starts);
 }
 
 }  // namespace natal::comm

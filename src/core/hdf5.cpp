@@ -124,19 +124,13 @@ class File::Operation {
     return type;
   }
 
-  /// The characters of all the strings in a dataset or attribute, by read(type, to).
-  template <class Read>
-  std::string characters(hid_t type, hid_t space, Read read) {
+  /// The characters of all the dataset's strings.
+  std::string dataset_characters() {
+    const hid_t dataset = open_dataset(), type = own(H5Dget_type(dataset)), space = own(H5Dget_space(dataset));
     if (H5Tget_class(type) != H5T_STRING || check(H5Tis_variable_str(type)) > 0) fail("it is not text of fixed length");
     std::string text(H5Tget_size(type) * check(H5Sget_simple_extent_npoints(space)), '\0');
-    if (!text.empty()) check(read(type, text.data()));
+    if (!text.empty()) check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()));
     return text;
-  }
-
-  std::string dataset_characters() {
-    const hid_t dataset = open_dataset();
-    return characters(own(H5Dget_type(dataset)), own(H5Dget_space(dataset)),
-                      [&](hid_t type, char* to) { return H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to); });
   }
 
   template <class T>
@@ -244,14 +238,6 @@ std::string File::read_text(const std::string& name) const {
   return text.erase(text.find_last_not_of('\0') + 1);
 }
 
-std::string File::read_attribute(const std::string& object, const std::string& name) const {
-  Operation op(*this, object + ": " + name);
-  const hid_t attribute = op.own(H5Aopen_by_name(id_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
-  std::string text = op.characters(op.own(H5Aget_type(attribute)), op.own(H5Aget_space(attribute)),
-                                   [&](hid_t type, char* to) { return H5Aread(attribute, type, to); });
-  return text.erase(text.find_last_not_of('\0') + 1);
-}
-
 template <class T>
 Table<T> File::read_table(const std::string& name) const {
   std::vector<TableRow<T>> rows(size(name));
@@ -299,14 +285,6 @@ void File::write_strings(const std::string& name, const std::vector<std::string>
 void File::write_text(const std::string& name, const std::string& text) {
   Operation op(*this, name);
   op.write({}, op.type_for(text), text.c_str());
-}
-
-void File::write_attribute(const std::string& object, const std::string& name, const std::string& text) {
-  Operation op(*this, object + ": " + name);
-  const hid_t type = op.type_for(text);
-  const hid_t attribute = op.own(
-      H5Acreate_by_name(id_, object.c_str(), name.c_str(), type, op.space({}), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-  op.check(H5Awrite(attribute, type, text.c_str()));
 }
 
 template <class T>

@@ -79,8 +79,6 @@ class File {
   /// Strings of fixed length, without the spaces or nulls that pad them.
   std::vector<std::string> read_strings(const std::string& name) const;
   std::string read_text(const std::string& name) const;
-  /// A text attribute of a group or dataset; the root is "/".
-  std::string read_attribute(const std::string& object, const std::string& name) const;
   template <class T>
   Table<T> read_table(const std::string& name) const;
 
@@ -106,7 +104,6 @@ class File {
   /// A column of shape (n, 1), as FLASH stores names, of strings as long as the longest.
   void write_strings(const std::string& name, const std::vector<std::string>& values);
   void write_text(const std::string& name, const std::string& text);
-  void write_attribute(const std::string& object, const std::string& name, const std::string& text);
   template <class T>
   void write_table(const std::string& name, const Table<T>& table);
 

@@ -169,6 +169,8 @@ constexpr auto keys = std::to_array<Key>({
     {"output", "checkpoints", boolean, one, "true", "`false` writes none. Otherwise the end always has one."},
     {"output", "checkpoint_steps", integer, one, "", "Root steps between checkpoints."},
     {"output", "checkpoint_minutes", number, one, "", "Minutes on the clock between checkpoints."},
+    {"output", "checkpoints_kept", integer, one, "",
+     "Older checkpoints than the newest so many, 2 or more, are deleted. By default all stay."},
 
     {"run", "precision", word, one, R"("double")", "`double` or `single`. `--precision` sets it too."},
 });

@@ -219,6 +219,8 @@ Schedule read_schedule(const Document& document) {
   if (document.has("output.every")) schedule.snapshot_interval = document.positive("output.every");
   if (document.has("output.checkpoint_steps"))
     schedule.checkpoint_steps = std::int64_t(document.integer("output.checkpoint_steps", 1, 9e15));
+  if (document.has("output.checkpoints_kept"))
+    schedule.checkpoints_kept = std::int64_t(document.integer("output.checkpoints_kept", 2, 9e15));
   if (document.has("output.checkpoint_minutes"))
     schedule.checkpoint_minutes = document.positive("output.checkpoint_minutes");
   return schedule;

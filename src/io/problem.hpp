@@ -24,7 +24,7 @@ struct Schedule {
 
   double end = never, steps = never;
   double snapshot_interval = never, checkpoint_minutes = never;
-  std::int64_t checkpoint_steps = 0;
+  std::int64_t checkpoint_steps = 0, checkpoints_kept = 0;  ///< 0 if not given
   bool snapshots = true, checkpoints = true;
 };
 

@@ -61,8 +61,11 @@ const char* advice_on(std::string_view line, std::string_view fault) {
     return "It has a typographic space, minus or quote; type a plain one.";
   if (has("\\")) return "A backslash needs single quotes around its string.";
   if (!has("=")) return "A line is a [section], a key = value, or a comment that starts with #.";
-  if (value.find_first_not_of("0123456789+-.,eEdD[] \t") == std::string_view::npos)
-    return "Write numbers as 100, 0.5, 2.0 or 1e5, and lists as [1, 2].";
+  if (value.find_first_not_of("0123456789+-.,eEdD[] \t") == std::string_view::npos) {
+    return value.find_first_of("dD") != std::string_view::npos
+               ? "TOML has no Fortran exponents: write 1.0d5 as 1.0e5."
+               : "Write numbers as 100, 0.5, 2.0 or 1e5, and lists as [1, 2].";
+  }
   return "Names and expressions need quotes; true and false are in lower case.";
 }
 

@@ -1,6 +1,10 @@
 #include <natal/nbody.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/c_call.hpp"
+#include "core/timer.hpp"
 #include "nbody/system.hpp"
 
 using namespace natal;
@@ -9,6 +13,13 @@ using namespace natal::nbody;
 struct natal_nbody {
   Settings settings;
   System system;
+
+  /// Bodies that were left on their way to another end start afresh from where they are.
+  void aim(double end) {
+    if (!system.arrived() && end == system.end()) return;
+    if (!system.arrived() && end >= system.time()) system = System(system.bodies(), settings, system.time());
+    system.aim(end);
+  }
 };
 
 namespace {
@@ -63,7 +74,22 @@ int natal_nbody_create(const natal_nbody_options* options, int64_t count, const 
 void natal_nbody_destroy(natal_nbody* system) { delete system; }
 
 int natal_nbody_advance(natal_nbody* system, double end) {
-  return c_call(last_error, [&] { required(system, "system").system.advance(end); });
+  double time = 0;
+  return natal_nbody_advance_for(system, end, HUGE_VAL, &time);
+}
+
+int natal_nbody_advance_for(natal_nbody* system, double end, double seconds, double* time) {
+  return c_call(last_error, [&] {
+    required(time, "time");
+    required(system, "system").aim(end);
+    const Timer timer;
+    // Batches double, so the last one takes as long as all before it.
+    for (std::int64_t steps = 1; !system->system.arrived(); steps *= 2) {
+      system->system.step(steps);
+      if (timer.seconds() > seconds / 2) break;
+    }
+    *time = system->system.arrived() ? end : std::min(system->system.time(), std::nextafter(end, -HUGE_VAL));
+  });
 }
 
 int natal_nbody_state(const natal_nbody* system, double* position, double* velocity) {

@@ -91,9 +91,9 @@ void System::advance(double end) {
 }
 
 void System::aim(double end) {
+  if (!(end >= time()) || std::isinf(end))
+    throw InputError(fmt::format("the end must be a time from {} on, not {}", time(), end));
   if (!arrived()) throw RunError("the bodies have not reached the last time that was asked for");
-  if (!(end >= end_) || std::isinf(end))
-    throw InputError(fmt::format("the end must be a time from {} on, not {}", end_, end));
   if (end > end_) integrator_->start_leg(end - end_);
   end_ = end;
 }

@@ -26,6 +26,7 @@ class System {
   bool arrived() const { return integrator_->time_left() == 0; }
 
   double time() const { return end_ - integrator_->time_left(); }
+  double end() const { return end_; }
   const Work& work() const { return integrator_->work; }
   /// All at time(), in their first order.
   std::vector<Body> bodies() const;

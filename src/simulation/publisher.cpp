@@ -53,8 +53,10 @@ class Publisher::Active {
     if (every_ < 1) throw InputError("--stage-every must be 1 or more");
     comm::on_root([&] {
       if (staging::is_served(settings.contact_file)) return;
-      server_ = std::make_unique<staging::Server>(staging::ServerSettings{.contact_file = settings.contact_file});
-      fmt::print(stderr, "staging: serving {} for as long as the run lasts\n", settings.contact_file);
+      server_ = std::make_unique<staging::Server>(
+          staging::ServerSettings{.memory = settings.memory, .contact_file = settings.contact_file});
+      fmt::print(stderr, "staging: serving {} for as long as the run lasts; it keeps the newest {} (--stage-memory)\n",
+                 settings.contact_file, format_bytes(double(settings.memory)));
     });
     if (mesh_.device() == Device::gpu) stream_ = std::make_unique<exec::Stream>(true);
     client_ = std::make_unique<staging::Client>(staging::read_contacts(settings.contact_file));

@@ -14,7 +14,8 @@ class Publisher {
   struct Settings {
     std::string contact_file;  ///< none, to publish nothing; if no server runs there, one starts in this process
     std::string fields = "density";
-    int every = 10;  ///< root steps
+    int every = 10;                        ///< root steps
+    std::uint64_t memory = 4'000'000'000;  ///< bytes that a server in this process fills before it drops versions
   };
 
   Publisher(const Settings& settings, const Simulation& simulation);

@@ -177,6 +177,14 @@ void Recorder::write_checkpoint() {
   since_checkpoint_ = {};
 }
 
+/// Only whole files are listed, so one that is still being written displaces none.
+void Recorder::delete_old_checkpoints() {
+  if (schedule_.checkpoints_kept == 0 || whole_checkpoints_ == checkpoints_ || !comm::is_root()) return;
+  const auto files = io::list_checkpoints(folder_);
+  for (std::int64_t n = 0; n < std::ssize(files) - schedule_.checkpoints_kept; ++n) fs::remove(files[n].path);
+  if (!files.empty()) whole_checkpoints_ = files.back().number + 1;
+}
+
 void Recorder::record() {
   add_history(history_row(simulation_));
   if (simulation_.time() >= snapshot_time_ || double(simulation_.steps()) >= schedule_.steps) write_snapshot();
@@ -186,12 +194,14 @@ void Recorder::record() {
                         comm::maximum(since_checkpoint_.seconds()) >= 60 * schedule_.checkpoint_minutes;
   if (by_steps || by_clock) write_checkpoint();
   writer_.poll();
+  delete_old_checkpoints();
 }
 
 void Recorder::finish(bool interrupted) {
   if (!interrupted) write_snapshot();
   write_checkpoint();
   writer_.wait();
+  delete_old_checkpoints();
 }
 
 }  // namespace natal

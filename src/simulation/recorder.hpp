@@ -41,6 +41,7 @@ class Recorder {
   void add_history(const Report& row);
   void write_snapshot();
   void write_checkpoint();
+  void delete_old_checkpoints();
   double snapshot_time_after(double time) const;
 
   const Simulation& simulation_;
@@ -51,6 +52,7 @@ class Recorder {
   io::BackgroundWriter writer_;
 
   int snapshots_ = 0, checkpoints_ = 0;  // so far
+  int whole_checkpoints_ = 0;            // when old ones were last deleted
   std::int64_t snapshot_step_ = -1, checkpoint_step_ = -1;
   double snapshot_time_;
   Timer since_checkpoint_;

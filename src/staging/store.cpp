@@ -78,7 +78,7 @@ void Store::make_room(Lock& lock, Party& party, const Request& request) {
   for (const Timer timer; used_ + bytes > limit_;) {
     const Version* version = version_of(request);
     if (const std::uint64_t whole = bytes + (version != nullptr ? version->summary.bytes : 0); whole > limit_) {
-      throw InputError(fmt::format("{} needs {}, and the server's memory is {}; raise --memory", title(request),
+      throw InputError(fmt::format("{} needs {}, and the server's memory is {}; give the server more", title(request),
                                    format_bytes(double(whole)), format_bytes(double(limit_))));
     }
     if (when_full_ == WhenFull::drop && drop_oldest({request.text.str(), request.version})) continue;

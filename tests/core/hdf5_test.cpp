@@ -41,7 +41,7 @@ TEST_F(Hdf5, TextAndTablesComeBackAsWritten) {
   const Table<std::string> strings{{"geometry", "cartesian"}};
   File written = File::create(path);
   written.create_group("group");
-  written.write_attribute("group", "note", "déjà vu");
+  written.write_text("group/note", "déjà vu");
   written.write_text("group/text", "two\nlines ");
   written.write_text("empty", "");
   written.write_strings("names", names);
@@ -51,7 +51,7 @@ TEST_F(Hdf5, TextAndTablesComeBackAsWritten) {
   written.close();
 
   const File file = File::open(path);
-  EXPECT_EQ(file.read_attribute("group", "note"), "déjà vu");
+  EXPECT_EQ(file.read_text("group/note"), "déjà vu");
   EXPECT_EQ(file.read_text("group/text"), "two\nlines ");
   EXPECT_EQ(file.read_text("empty"), "");
   EXPECT_EQ(file.read_strings("names"), names);

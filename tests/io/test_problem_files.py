@@ -40,7 +40,7 @@ end = 0.01
         ("gamma = 1.4", "limiter = mc", "p.toml:5: not valid TOML"),
         ("gamma = 1.4", "éta = 1", "p.toml:5: not valid TOML"),
         ("1.4", "1,4", "Write numbers as"),
-        ("1.4", "1.4d0", "Write numbers as"),
+        ("1.4", "1.4d0", "write 1.0d5 as 1.0e5"),
         ("1.4", '"1,4"', "decimals need a point"),
         ("gamma =", "gamma\u00a0=", "typographic space"),
         ("1 + x", "2 \u2212 x", "not ASCII at character 3"),

@@ -24,15 +24,15 @@ def longwave(source, *options, status=0, ranks=1, folder=None):
         return {name: file[name][:] for name in file}, said
 
 
-def write(path, variables):
+def write(path, variables, version=1, unlimited=None):
     """A classic netCDF file of {name: (dimensions, values[, units])}."""
-    with netcdf_file(path, "w") as file:
+    with netcdf_file(path, "w", version=version) as file:
         for name, (dimensions, values, *units) in variables.items():
             for dimension, size in zip(dimensions.split(), np.shape(values), strict=True):
                 if dimension not in file.dimensions:
-                    file.createDimension(dimension, size)
+                    file.createDimension(dimension, None if dimension == unlimited else size)
             variable = file.createVariable(name, "d", dimensions.split())
-            variable[...] = values
+            variable[slice(None) if variable.isrec else ...] = values
             if units:
                 variable.units = units[0]
     return path
@@ -156,6 +156,18 @@ def test_damaged_files_and_bad_options_are_refused(tmp_path):
     source.write_bytes(source.read_bytes()[:-2000])
     assert "cut short" in longwave(source, status=2)[1]
     assert "Unknown file format" in longwave(shutil.copy(__file__, source), status=2)[1]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("records", [False, True])
+def test_a_classic_file_that_lacks_any_of_its_bytes_is_refused(tmp_path, version, records):
+    air = {name: entry for name, entry in atmosphere().items() if "col" in entry[0] or name == "o3"}
+    source = write(tmp_path / "air.nc", air, version, "col" if records else None)
+    longwave(source)
+    whole = source.read_bytes()
+    for length in [len(whole) - 1, len(whole) - 100, 100]:
+        source.write_bytes(whole[:length])
+        assert "cut short" in longwave(source, status=2)[1]
 
 
 def test_values_beyond_the_tables_are_counted(tmp_path):

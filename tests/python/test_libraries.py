@@ -1,5 +1,9 @@
 """natal.nbody, natal.longwave and natal.stage."""
 
+import os
+import signal
+import threading
+
 import numpy as np
 import pytest
 
@@ -15,6 +19,19 @@ def test_a_binary_returns_after_its_period():
     assert binary.energy() == pytest.approx(-6)
     assert binary.run(np.pi / 4).position == pytest.approx(-np.array(position), abs=1e-5)
     assert binary.run(np.pi / 2).velocity == pytest.approx(np.array(velocity), abs=1e-4)
+
+
+@pytest.mark.parametrize("dt", [None, 1e-3])
+def test_ctrl_c_interrupts_bodies_and_they_go_on(dt):
+    binary = natal.nbody.System(2, [[-0.5, 0, 0], [0.5, 0, 0]], [[0, -1, 0], [0, 1, 0]], dt=dt, accuracy=1e-3)
+    threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        binary.run(1e8)
+    assert 0 < binary.time < 1e8
+    before = binary.position
+    with pytest.raises(natal.InputError, match="must be a time from"):
+        binary.run(binary.time / 2)
+    assert binary.run(binary.time + np.pi / 2).position == pytest.approx(-before, abs=1e-3)
 
 
 def test_accelerations_are_the_direct_sum():

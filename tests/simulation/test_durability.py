@@ -116,6 +116,14 @@ def test_a_mesh_that_outgrows_the_machine_stops_with_its_last_checkpoint_whole(t
     assert "# start" in natal("check", last).stdout and not list(tmp_path.glob("*.part"))
 
 
+def test_only_the_newest_checkpoints_are_kept(tmp_path):
+    result = run(tmp_path, None, "time.steps=20", "output.checkpoints_kept=2", ranks=2, **BUSY_WRITING)
+    assert [path.name[-7:-3] for path in result.checkpoints] == ["0003", "0004"]
+    run(tmp_path, result.checkpoints[0]).assert_identical(result)
+    natal("run", result.folder, "time.steps=22", "--device", DEVICE)
+    assert [path.name[-7:-3] for path in Run(result.folder).checkpoints] == ["0004", "0005"]
+
+
 def test_files_of_format_version_1_open_whole(tmp_path):
     checkpoint, snapshot = FORMAT_1 / "natal_hdf5_chk_0000.h5", FORMAT_1 / "natal_hdf5_plt_cnt_0001.h5"
     stored = Snapshot(snapshot)

@@ -11,6 +11,8 @@ from bodies import Bodies
 from harness import DEVICE, ROOT, natal
 from runs import Run, run
 
+EVERYTHING = ROOT / "tests" / "simulation" / "format_1" / "problem.toml"
+
 
 def random_problem(chance):
     dimensions = chance.choice([1, 2, 2, 3, 3])
@@ -82,11 +84,17 @@ def test_a_random_problem_conserves_nests_and_continues_on_other_ranks(tmp_path,
     run(tmp_path, result.checkpoints[0], ranks=chance.randint(1, 4)).assert_identical(result)
 
 
+def test_messages_that_go_in_parts_change_nothing(tmp_path, monkeypatch):
+    """As those beyond 2^31 bytes must. The parts here end within numbers."""
+    whole = run(tmp_path, EVERYTHING, "time.steps=2")
+    monkeypatch.setenv("NATAL_TEST_LARGEST_MESSAGE", "21")
+    run(tmp_path, EVERYTHING, "time.steps=2", ranks=2).assert_identical(whole)
+
+
 def test_everything_runs_at_once(tmp_path):
     """MHD, driving, gravity, particles, a star with an outflow, chemistry, rays and staging, on two ranks."""
-    problem = ROOT / "tests" / "simulation" / "format_1" / "problem.toml"
     arguments = "mesh.cells=[16,8,8]", "output.checkpoint_steps=3", "--out", tmp_path / "run", "--device", DEVICE
-    assert "staging: serving" in natal("run", problem, *arguments, "--stage", tmp_path / "contact", ranks=2).stderr
+    assert "staging: serving" in natal("run", EVERYTHING, *arguments, "--stage", tmp_path / "contact", ranks=2).stderr
     result = Run(tmp_path / "run")
     history, gas = result.history, result.last()
     mass = history["mass"] + history["star_mass"] - history["added_mass"]

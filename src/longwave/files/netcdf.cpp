@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/shared_library.hpp"
+#include "longwave/files/classic_header.hpp"
 #if NATAL_NETCDF
 #include <netcdf.h>
 #endif
@@ -56,6 +57,7 @@ File::File(std::filesystem::path path, Mode mode) : path_(std::move(path)), mode
   }
   // The library would take some names for addresses on the network.
   if (!std::filesystem::is_regular_file(path_)) throw InputError(path_.string() + ": no such file");
+  if (is_cut_short(path_)) throw InputError(path_.string() + ": the file is cut short");
   check(NC(nc_open)(std::filesystem::canonical(path_).c_str(), NC_NOWRITE, &id_));
 }
 
@@ -93,33 +95,20 @@ std::string File::text_attribute(int variable, const char* name) const {
 }
 
 std::vector<Variable> File::variables() const {
-  int count = 0, format = 0;
+  int count = 0;
   check(NC(nc_inq_nvars)(id_, &count));
-  check(NC(nc_inq_format)(id_, &format));
   std::vector<Variable> all;
   std::array<char, NC_MAX_NAME + 1> name{};
-  double bytes = 0;
   for (int id = 0; id < count; ++id) {
     int rank = 0;
-    nc_type type{};
-    std::size_t value_bytes = 0;
     std::array<int, NC_MAX_VAR_DIMS> dimensions{};
-    check(NC(nc_inq_var)(id_, id, name.data(), &type, &rank, dimensions.data(), nullptr));
-    check(NC(nc_inq_type)(id_, type, nullptr, &value_bytes));
+    check(NC(nc_inq_var)(id_, id, name.data(), nullptr, &rank, dimensions.data(), nullptr));
     Variable& variable = all.emplace_back(Variable{name.data(), text_attribute(id, "units"), {}});
-    double values = 1;
     for (int axis = 0; axis < rank; ++axis) {
       std::size_t size = 0;
       check(NC(nc_inq_dim)(id_, dimensions[axis], name.data(), &size));
       variable.dimensions.push_back({name.data(), size});
-      values *= double(size);
     }
-    bytes += values * double(value_bytes);
-  }
-  // The library reads zeros beyond the end of a classic file.
-  const bool classic = format != NC_FORMAT_NETCDF4 && format != NC_FORMAT_NETCDF4_CLASSIC;
-  if (classic && bytes > double(std::filesystem::file_size(path_))) {
-    throw InputError(path_.string() + ": the file is cut short");
   }
   return all;
 }
