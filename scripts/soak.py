@@ -13,11 +13,11 @@ import time
 from pathlib import Path
 
 PROBLEM = Path(__file__).resolve().parents[1] / "tests" / "simulation" / "format_1" / "problem.toml"
-# The refined region wanders, so that blocks come and go while the mesh keeps its size.
-SETTINGS = ["mesh.cells=[64,32,32]", "mesh.block=[8,8,8]", "time.steps=100000000", "output.checkpoint_steps=50"]
-SETTINGS += [
-    "refine.when=abs(x - mod(0.4 * pc + 20 * km * t, 2 * pc)) < dx && hypot(y - pc / 2, z - pc / 2) < 0.1 * pc"
-]
+# A refined region wanders, so that blocks come and go while the mesh keeps its size. Rays are short, or their queues
+# would grow with the ionised region.
+WANDERING = "abs(x - mod(0.4 * pc + 20 * km * t, 2 * pc)) < dx && hypot(y - pc / 2, z - pc / 2) < 0.1 * pc"
+SETTINGS = ["mesh.cells=[64,32,32]", "mesh.block=[8,8,8]", f"refine.when={WANDERING}", "rays.length=0.15 * pc"]
+SETTINGS += ["time.steps=100000000", "output.checkpoint_steps=20"]
 OUTPUT = ["output.checkpoints_kept=2", "--stage-every", "1", "--stage-memory", "8MB"]
 SAMPLES = 20
 GROWTH = 0.02  # from the peak of the first half of the run to that of the second

@@ -116,6 +116,17 @@ def test_a_mesh_that_outgrows_the_machine_stops_with_its_last_checkpoint_whole(t
     assert "# start" in natal("check", last).stdout and not list(tmp_path.glob("*.part"))
 
 
+@pytest.mark.skipif(not os.environ.get("NATAL_FILL_GPU"), reason="takes all of a GPU's memory; set NATAL_FILL_GPU=1")
+def test_a_mesh_that_outgrows_the_gpu_stops_with_its_last_checkpoint_whole(tmp_path):
+    growing = "mesh.cells=[32,32,32]", "refine.levels=6", "refine.when=t > 0", "initial.magnetic_field=[1,0,0]"
+    folder = run(tmp_path, example("blast"), *growing, "time.end=1", "time.steps=4", device="gpu").folder
+    said = natal("run", folder, "time.steps=30", "--device", "gpu", status=1).stderr
+    assert "out of GPU memory" in said and not list(folder.glob("*.part"))
+    print(said)
+    natal("run", folder, "time.steps=6", "refine.levels=1", "--device", "gpu")
+    assert list(Run(folder).history["step"]) == list(range(7))
+
+
 def test_only_the_newest_checkpoints_are_kept(tmp_path):
     result = run(tmp_path, None, "time.steps=20", "output.checkpoints_kept=2", ranks=2, **BUSY_WRITING)
     assert [path.name[-7:-3] for path in result.checkpoints] == ["0003", "0004"]
