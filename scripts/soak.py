@@ -11,16 +11,18 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 PROBLEM = Path(__file__).resolve().parents[1] / "tests" / "simulation" / "format_1" / "problem.toml"
 # A refined region wanders, so that blocks come and go while the mesh keeps its size. Rays are short, or their queues
 # would grow with the ionised region.
-WANDERING = "abs(x - mod(0.4 * pc + 20 * km * t, 2 * pc)) < dx && hypot(y - pc / 2, z - pc / 2) < 0.1 * pc"
+WANDERING = "abs(x - mod(0.4 * pc + 3000 * km * t, 2 * pc)) < dx && hypot(y - pc / 2, z - pc / 2) < 0.1 * pc"
 SETTINGS = ["mesh.cells=[64,32,32]", "mesh.block=[8,8,8]", f"refine.when={WANDERING}", "rays.length=0.15 * pc"]
 SETTINGS += ["time.steps=100000000", "output.checkpoint_steps=20"]
 OUTPUT = ["output.checkpoints_kept=2", "--stage-every", "1", "--stage-memory", "8MB"]
 SAMPLES = 20
-GROWTH = 0.02  # from the peak of the first half of the run to that of the second
+# Between the medians of the second quarter of the run and of the last. Writing a checkpoint takes a thread and a file.
+GROWTH, SLACK = 0.02, 2
 
 
 def ranks_of(launcher: int) -> list[Path]:
@@ -87,10 +89,10 @@ def main() -> None:
             rows = watch(run, folder, 60 * options.minutes)
     if run.returncode != 0:
         sys.exit("the run failed")
-    # A file or a thread may be caught while a checkpoint is being written.
-    for name, slack in {"host MB": 0, "GPU MB": 0, "files": 4, "threads": 4}.items():
-        early, late = (max(row[name] for row in half) for half in (rows[: SAMPLES // 2], rows[SAMPLES // 2 :]))
-        if late > (1 + GROWTH) * early + slack:
+    quarter = SAMPLES // 4
+    for name in ("host MB", "GPU MB", "files", "threads"):
+        early, late = (median(row[name] for row in part) for part in (rows[quarter : 2 * quarter], rows[-quarter:]))
+        if late > (1 + GROWTH) * early + SLACK:
             sys.exit(f"{name} grew from {early:.0f} to {late:.0f}")
     print("no growth")
 
