@@ -114,7 +114,7 @@ void dispatch(int argc, char** argv) {
     entry.declare(command);
   }
   try {
-    if (argc == 1) throw CLI::CallForHelp();
+    if (argc == 1 || (argc == 2 && argv[1] == std::string("help"))) throw CLI::CallForHelp();
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     if (comm::is_root()) app.exit(request);

@@ -40,7 +40,7 @@ void export_cells(const SnapshotReader& snapshot, std::FILE* file) {
 }
 
 void export_particles(const SnapshotReader& snapshot, std::FILE* file) {
-  if (snapshot.particle_count() == 0) {
+  if (!snapshot.may_have_particles()) {
     throw InputError(snapshot.path().string() + " has no particles; leave out --particles to export its cells");
   }
   CsvWriter rows;

@@ -300,8 +300,12 @@ std::string read_problem_text(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string text(longest_file + 1, '\0');
   file.read(text.data(), std::streamsize(text.size()));
-  if (!file && !file.eof())
-    throw InputError(fmt::format("{}: cannot read the problem: {}", path.string(), std::strerror(errno)));
+  if (!file && !file.eof()) {
+    const char* advice = errno == ENOENT && !path.has_extension()
+                             ? "; give a .toml file or a run's folder, or see `natal examples`"
+                             : "";
+    throw InputError(fmt::format("{}: cannot read the problem: {}{}", path.string(), std::strerror(errno), advice));
+  }
   text.resize(file.gcount());
   if (text.size() > longest_file) throw InputError(path.string() + ": a problem file may have 1 MB at most");
   return text;

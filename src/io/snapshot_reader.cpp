@@ -167,6 +167,12 @@ void SnapshotReader::for_each_block(const std::vector<std::string>& fields,
   }
 }
 
+bool SnapshotReader::may_have_particles() const {
+  const std::string problem = file_.has("natal/problem") ? file_.read_text("natal/problem") : "";
+  return particle_count() > 0 || problem.find("\n[stars]") != std::string::npos ||
+         problem.find("\n[particles]") != std::string::npos;
+}
+
 std::size_t SnapshotReader::particle_count() const {
   return file_.has("tracer particles") && file_.size("tracer particles") > 0 ? file_.shape("tracer particles").at(0)
                                                                              : 0;

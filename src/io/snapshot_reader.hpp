@@ -47,6 +47,8 @@ class SnapshotReader {
   }
 
   std::size_t particle_count() const;
+  /// Whether its problem has particles or stars, though there may be none at this time.
+  bool may_have_particles() const;
   void for_each_particle(const std::function<void(const Particle&)>& visit) const;
 
  private:

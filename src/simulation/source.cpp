@@ -50,7 +50,9 @@ std::optional<io::Checkpoint> open_checkpoint(const fs::path& path) {
 
 /// A run that was stopped before its first checkpoint starts again. One that writes none may well have finished.
 void check_can_start_again(const fs::path& folder, const io::Problem* problem) {
-  if (problem != nullptr ? problem->schedule.checkpoints : fs::exists(folder / "problem.toml")) return;
+  if (!fs::exists(folder / "problem.toml"))
+    throw InputError(folder.string() + ": is not a run's folder; give one that is, or a problem file");
+  if (problem == nullptr || problem->schedule.checkpoints) return;
   throw InputError(folder.string() +
                    ": has no checkpoint to continue from; run its problem.toml with --overwrite to start again");
 }

@@ -132,7 +132,8 @@ def test_bad_input_is_named_before_anything_is_written(tmp_path, old, new, expec
         (["p.toml", "constants.a=1"], 'has no constant "a"'),
         (["p.toml", "--precision", "half"], 'unknown value "half"'),
         (["p.toml", "--out", "p.toml/run"], "cannot be the run's folder"),
-        (["."], "has no checkpoint to continue from"),
+        (["."], "is not a run's folder"),
+        (["sod"], "see `natal examples`"),
     ],
 )
 def test_bad_arguments_are_named(tmp_path, arguments, expected):

@@ -136,6 +136,7 @@ def test_a_shock_that_compresses_unbound_gas_makes_no_star(tmp_path):
     )
     assert max(Snapshot(path)["dens"].max() for path in result.snapshots) > 100
     assert result.history["stars"].max() == 0
+    assert natal("export", result.folder, "--particles").stdout == "id,m,x,y,z,vx,vy,vz\n"
 
 
 def test_a_binary_keeps_its_semi_major_axis_for_a_hundred_orbits(tmp_path):
