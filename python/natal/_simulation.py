@@ -19,6 +19,7 @@ from natal._array import Array
 from natal._errors import InputError
 from natal._grid import Grid, Indices, Values
 from natal._problem import BODIES, MAGNETIC, Problem, open_source
+from natal._progress import Progress
 from natal._values import Given, components, face_values, values_at
 
 Callback = Callable[["Simulation"], object]
@@ -156,7 +157,7 @@ class Simulation:
         if math.isnan(end) or not (every is None or every > 0):
             raise InputError("until must be a time, and every must be positive")
         callbacks = [callback] if callable(callback) else list(callback)
-        bar = _Progress(self, end, last) if progress and self.rank == 0 else None
+        bar = Progress(self, end, last) if progress and self.rank == 0 else None
         time, count, step, stopped = self.time, self.steps, self.step, False
         due = _next_multiple(time, every, end)
         try:
@@ -370,31 +371,3 @@ def _next_multiple(time: float, every: float | None, end: float) -> float:
         return end
     multiple = (math.floor(time / every + 1e-9) + 1) * every
     return end if multiple > end - 1e-9 * every else multiple
-
-
-class _Progress:
-    """A bar that appears after a second: a widget in a notebook, and text elsewhere."""
-
-    def __init__(self, simulation: Simulation, end: float, last: float) -> None:
-        self.simulation, self.end, self.last = simulation, end, last
-        self.start = simulation.time, simulation.steps, simulation._session.updates, monotonic()
-        self.next_update = monotonic() + 1
-        self.bar: Any = None
-
-    def update(self) -> None:
-        simulation, (time, steps, updates, began) = self.simulation, self.start
-        if self.bar is None:
-            with warnings.catch_warnings(action="ignore"):  # of a notebook without widgets
-                from tqdm.auto import tqdm
-            self.bar = tqdm(total=1.0, bar_format="{percentage:3.0f}%|{bar}| {remaining} left{postfix}")
-        done = max((simulation.time - time) / (self.end - time), (simulation.steps - steps) / (self.last - steps))
-        rate = (simulation._session.updates - updates) / (monotonic() - began)
-        self.bar.set_postfix_str(f"step {simulation.steps}, t = {simulation.time:.4g}, {rate:.3g} updates/s", False)
-        self.bar.update(min(done, 1) - self.bar.n)
-        watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-        self.next_update = monotonic() + (0.2 if watched else 30)
-
-    def close(self) -> None:
-        if self.bar is not None:
-            self.update()
-            self.bar.close()

@@ -255,11 +255,6 @@ Table<T> File::read_table(const std::string& name) const {
   return table;
 }
 
-void File::create_group(const std::string& name) {
-  Operation op(*this, name);
-  op.own(H5Gcreate2(id_, name.c_str(), op.parent_groups(), H5P_DEFAULT, H5P_DEFAULT));
-}
-
 void File::write(const std::string& name, const Shape& shape, Type type, const void* values) {
   Operation(*this, name).write(shape, native(type), values);
 }

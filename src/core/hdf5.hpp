@@ -82,8 +82,6 @@ class File {
   template <class T>
   Table<T> read_table(const std::string& name) const;
 
-  void create_group(const std::string& name);
-
   template <class T>
   void write(const std::string& name, const Shape& shape, const T* values) {
     write(name, shape, type_of<T>(), values);

@@ -40,7 +40,6 @@ TEST_F(Hdf5, TextAndTablesComeBackAsWritten) {
   const Table<double> reals{{"time", 0.1}};
   const Table<std::string> strings{{"geometry", "cartesian"}};
   File written = File::create(path);
-  written.create_group("group");
   written.write_text("group/note", "déjà vu");
   written.write_text("group/text", "two\nlines ");
   written.write_text("empty", "");

@@ -1,5 +1,6 @@
 """Nothing is lost to a kill, a damaged file, a full disk or a newer version."""
 
+import hashlib
 import os
 import random
 import resource
@@ -152,3 +153,15 @@ def test_files_of_format_version_1_open_whole(tmp_path):
     assert np.allclose(now.velocity[then.mass > 0], then.velocity[then.mass > 0], rtol=1e-9, atol=0)
     with h5py.File(checkpoint) as old, h5py.File(later.checkpoints[-1]) as new:
         assert old["natal/format version"][0] == 1 and set(old["natal/notes"]) <= set(new["natal/notes"])
+
+
+def test_the_files_of_format_version_1_are_those_that_were_released():
+    digests = [hashlib.sha256(path.read_bytes()).hexdigest()[:16] for path in sorted(FORMAT_1.glob("*.h5"))]
+    assert digests == ["82f5060a07c97cdb", "095d28e6ea2296bc"]
+
+
+def test_a_checkpoint_of_a_later_format_is_refused(tmp_path):
+    later = shutil.copy(FORMAT_1 / "natal_hdf5_chk_0000.h5", tmp_path)
+    with h5py.File(later, "r+") as file:
+        file["natal/format version"][0] = 1000
+    assert "needs a newer natal" in natal("run", later, status=2).stderr
