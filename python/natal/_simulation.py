@@ -132,8 +132,11 @@ class Simulation:
 
     def step(self, until: float = math.inf) -> float:
         """Takes one root step, which ends at `until` or before, and returns the time reached."""
+        return self._step(until, more_follow=False)
+
+    def _step(self, until: float, *, more_follow: bool) -> float:
         with self._stepping:
-            return self._own_session.step(until)
+            return self._own_session.step(until, more_follow)
 
     def run(
         self,
@@ -158,11 +161,11 @@ class Simulation:
             raise InputError("until must be a time, and every must be positive")
         callbacks = [callback] if callable(callback) else list(callback)
         bar = Progress(self, end, last) if progress and self.rank == 0 else None
-        time, count, step, stopped = self.time, self.steps, self.step, False
+        time, count, stopped = self.time, self.steps, False
         due = _next_multiple(time, every, end)
         try:
             while time < end and count < last and not stopped:
-                time, count = step(due), count + 1
+                time, count = self._step(due, more_follow=not callbacks), count + 1
                 if bar and monotonic() > bar.next_update:
                     bar.update()
                 if callbacks and (every is None or time >= due):

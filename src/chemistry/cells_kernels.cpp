@@ -1,5 +1,6 @@
 #include "chemistry/cells.hpp"
 #include "chemistry/integrator.hpp"
+#include "exec/kernel_log.hpp"
 #include "exec/launch.hpp"
 
 namespace natal::chemistry {
@@ -100,7 +101,11 @@ Reacted react_in(const FluidState<T>& state, const Step& step, Slots slots, cons
   for (int n = 0; n < most_species; ++n) body.abundances[n] = settings.full_abundance(n);
   const int groups = slots.count * body.runs;
   Reacted* room = state.template room_for<Reacted>(groups);
-  exec::reduce_groups(state.device(), groups, run, room, body);
+  {
+    const int numbers = state.layout().variables + state.settings.species.count;  // read, and written
+    const exec::Timed timed("chemistry", {double(slots.count) * state.block_cells() * numbers * sizeof(T)});
+    exec::reduce_groups(state.device(), groups, run, room, body);
+  }
   Reacted all;
   for (const Reacted& one : state.wait_for(room, groups)) all = all + one;
   return all;

@@ -44,7 +44,15 @@ std::vector<std::string> chosen(const std::vector<std::string>& names) {
   return names.empty() ? all : names;
 }
 
-/// On a GPU, a figure whose work is known gets its share of what the card can do.
+/// Work that is done in `seconds`, as a share of what the card can do. There are no peaks for a CPU.
+void add_shares(nlohmann::ordered_json& entry, const exec::Work& work, double seconds, const exec::Peaks& peaks) {
+  if (peaks.bytes == 0) return;
+  const double arithmetic =
+      work.precision == Precision::single ? peaks.single_multiply_adds : peaks.double_multiply_adds;
+  if (work.bytes > 0) entry["share_of_bandwidth"] = work.bytes / (seconds * peaks.bytes);
+  if (work.multiply_adds > 0) entry["share_of_arithmetic"] = work.multiply_adds / (seconds * arithmetic);
+}
+
 void print_json(const Bench& bench, const char* precision) {
   nlohmann::ordered_json result{{"version", NATAL_VERSION},
                                 {"device", exec::device_name(bench.device)},
@@ -61,11 +69,20 @@ void print_json(const Bench& bench, const char* precision) {
   auto& figures = result["figures"] = nlohmann::ordered_json::array();
   for (const auto& f : bench.figures) {
     figures.push_back({{"benchmark", f.benchmark}, {"name", f.name}, {"value", f.value}, {"unit", f.unit}});
-    const double arithmetic =
-        f.work.precision == Precision::single ? peaks.single_multiply_adds : peaks.double_multiply_adds;
-    if (gpu && f.work.bytes > 0) figures.back()["share_of_bandwidth"] = f.work.bytes / (peaks.bytes * comm::size());
-    if (gpu && f.work.multiply_adds > 0)
-      figures.back()["share_of_arithmetic"] = f.work.multiply_adds / (arithmetic * comm::size());
+    add_shares(figures.back(), f.work, comm::size(), peaks);
+  }
+  auto& kernels = result["kernels"] = nlohmann::ordered_json::array();
+  for (const auto& profile : bench.profiles) {
+    for (const auto& k : profile.kernels) {
+      kernels.push_back({{"benchmark", profile.benchmark},
+                         {"case", profile.name},
+                         {"name", k.name},
+                         {"calls", k.calls},
+                         {"seconds", k.seconds},
+                         {"bytes", k.work.bytes},
+                         {"multiply_adds", k.work.multiply_adds}});
+      add_shares(kernels.back(), k.work, k.seconds, peaks);
+    }
   }
   fmt::print("{}\n", result.dump(2));
 }
@@ -121,6 +138,7 @@ void run(const Options& options) {
   bench.device = options.compute.device();
   bench.precision = options.compute.precision();
   bench.quick = options.quick;
+  bench.profiling = options.json;
   bench.print_figures = !options.json && comm::is_root();
   const char* precision = bench.precision == Precision::single ? "single" : "double";
   if (bench.print_figures) {
@@ -139,7 +157,7 @@ const AddCommand command("bench", "Measure speed on this machine", [](Command& b
   auto options = std::make_shared<Options>();
   bench.option("names", options->names, "Benchmarks to run; all by default");
   bench.flag("--list", options->list, "Describe the benchmarks and stop");
-  bench.flag("--json", options->json, "Print the figures as JSON");
+  bench.flag("--json", options->json, "Print the figures, and the time and work of each kernel, as JSON");
   bench.option("--compare", options->compare, "An earlier --json output; fail if a rate or time has lost more than 5%");
   bench.flag("--quick", options->quick, "Use tiny sizes, to see that the benchmarks work");
   options->compute.declare(bench);
@@ -153,6 +171,14 @@ void Bench::report(const std::string& name, double value, const std::string& uni
   if (!print_figures) return;
   fmt::print("{:<14}{:<56}{:>11.4g} {}\n", running, name, value, unit);
   std::fflush(stdout);
+}
+
+void Bench::profile(const std::string& name, const std::function<void()>& more) {
+  if (!profiling) return;
+  exec::KernelLog log(device);
+  more();
+  profiles.push_back({running, name, log.finish()});
+  std::ranges::sort(profiles.back().kernels, std::greater{}, &exec::KernelLog::Kernel::seconds);
 }
 
 AddBenchmark::AddBenchmark(const char* name, const char* help, void (*run)(Bench&)) {

@@ -1,27 +1,30 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "exec/device.hpp"
+#include "exec/kernel_log.hpp"
 
 namespace natal::cli {
 
 /// What a benchmark runs on, and where its figures go.
 class Bench {
  public:
-  /// The least that the device must do in a second to reach a figure, by a count of its algorithm. One of the two is
-  /// given.
-  struct Work {
-    double bytes, multiply_adds;
-    Precision precision;
-  };
+  /// What the device must do in a second to reach a figure.
+  using Work = exec::Work;
 
   struct Figure {
     std::string benchmark, name;
     double value;
     std::string unit;
     Work work;
+  };
+
+  /// The kernels of one case of a benchmark.
+  struct Profile {
+    std::string benchmark, name;
+    std::vector<exec::KernelLog::Kernel> kernels;
   };
 
   Device device = Device::cpu;
@@ -34,9 +37,13 @@ class Bench {
   /// Records one figure, such as report("uniform 256^3", 7.1e9, "updates/s").
   void report(const std::string& name, double value, const std::string& unit, const Work& work = {});
 
+  /// With --json, runs `more` and records its kernels. Timing them slows it, so no figure may come from it.
+  void profile(const std::string& name, const std::function<void()>& more);
+
   std::string running;  ///< the benchmark that figures are filed under
-  bool print_figures = true;
+  bool print_figures = true, profiling = false;
   std::vector<Figure> figures;
+  std::vector<Profile> profiles;
 };
 
 /// A constant of this type at namespace scope adds a benchmark to `natal bench`.

@@ -53,4 +53,8 @@ double update_rate(Simulation& simulation, int steps) {
   return double(summary.updates) / summary.seconds;
 }
 
+void profile_steps(Bench& bench, const std::string& name, Simulation& simulation, int steps) {
+  bench.profile(name, [&] { timed_run(simulation, double(simulation.steps() + steps)); });
+}
+
 }  // namespace natal::cli

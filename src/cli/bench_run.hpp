@@ -32,4 +32,7 @@ RunSummary timed_run(Simulation& simulation, double steps, double end = io::Sche
 /// Cell updates a second over `steps` root steps, after a few to warm up.
 double update_rate(Simulation& simulation, int steps);
 
+/// Records the kernels of a few more root steps.
+void profile_steps(Bench& bench, const std::string& name, Simulation& simulation, int steps = 4);
+
 }  // namespace natal::cli

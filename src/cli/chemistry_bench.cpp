@@ -52,8 +52,9 @@ void networks(Bench& bench) {
     advance(warm_up);
     const Timer timer;
     advance(steps);
-    bench.report(fmt::format("{} network, {}^3", network, cells),
-                 steps * double(simulation.leaf_cells()) / timer.seconds(), "cells/s");
+    const std::string name = fmt::format("{} network, {}^3", network, cells);
+    bench.report(name, steps * double(simulation.leaf_cells()) / timer.seconds(), "cells/s");
+    bench.profile(name, [&] { advance(1); });
   }
 }
 
@@ -74,6 +75,7 @@ void thin_rays(Bench& bench) {
     const std::string title = fmt::format("{}^3, {}", cells, name);
     bench.report(title, (crossings(simulation) - before) / seconds, "crossings/s");
     bench.report(title + ", memory", (memory() - without_rays) / 1e6, "MB");
+    profile_steps(bench, title, simulation, 1);
   };
   const int cells = bench.sized(256, 32, 8);
   measure("one source", 1, cells, bench.sized(10, 10, 1), {});

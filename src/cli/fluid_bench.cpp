@@ -27,6 +27,7 @@ void uniform_blast(Bench& bench, const std::string& note, int cells, int steps, 
   report_rate(bench, name, simulation, update_rate(simulation, steps));
   const auto bytes = comm::sum(std::int64_t(exec::allocated(exec::memory_of(bench.device)) - before));
   bench.report(name + ", memory", double(bytes) / double(simulation.leaf_cells()), "bytes/cell");
+  profile_steps(bench, name, simulation);
 }
 
 void uniform(Bench& bench, bool magnetised) {
@@ -45,6 +46,29 @@ void adaptive(Bench& bench, bool magnetised) {
   report_rate(bench, name + ", rate", simulation, double(summary.updates) / summary.seconds);
   bench.report(name + ", at the end", double(simulation.leaf_cells()) / volume(simulation.mesh().geometry().block),
                "leaf blocks");
+  profile_steps(bench, name, simulation);
+}
+
+/// A dense ball drifts across the mesh, so that regrids keep changing it.
+void blocks(Bench& bench) {
+  Overrides ball{"initial.density=r < 0.3 ? 2 : 1", "initial.pressure=0.1", "initial.velocity=[1,0.8,0.6]",
+                 "refine.when=density > 1.5"};
+  if (bench.quick) ball.emplace_back("mesh.block=[4,4,4]");
+  for (const int cells : {112, 256, 576}) {
+    const io::Problem problem = blast_problem(bench, bench.quick ? 32 : cells, 1, false, ball);
+    if (cells > bench.sized(576, 112, 112) ||
+        3 * problem.root_bytes() > -comm::maximum(-double(exec::free_memory(bench.device))))
+      break;
+    Simulation simulation(problem, bench.device);
+    timed_run(simulation, bench.quick ? 1 : 2 * regrid_interval);
+    const int steps = bench.sized(cells < 576 ? 16 : 4, 1, 1) * regrid_interval;
+    const RunSummary summary = timed_run(simulation, double(simulation.steps() + steps));
+    const Tree& tree = simulation.mesh().tree();
+    const std::string name = fmt::format("{}^3 and one level", problem.geometry.cells.x);
+    bench.report(name, tree[0].size() + tree[1].size(), "blocks");
+    report_rate(bench, name + ", rate", simulation, double(summary.updates) / summary.seconds);
+    profile_steps(bench, name, simulation);
+  }
 }
 
 void sizes(Bench& bench) {
@@ -79,6 +103,7 @@ void turbulence(Bench& bench) {
   bench.report(name + ", steps", double(simulation.steps() - steps), "steps");
   report_rate(bench, name + ", rate", simulation, double(summary.updates) / summary.seconds);
   bench.report(name + ", at the end", std::sqrt(2 * totals.kinetic_energy / totals.mass), "Mach");
+  profile_steps(bench, name, simulation);
 }
 
 /// The cases take turns and keep their best rate, since other programs may share the cores.
@@ -118,6 +143,7 @@ const AddBenchmark gas_adaptive("gas-adaptive", "The blast wave with refinement"
 const AddBenchmark mhd_adaptive("mhd-adaptive", "The magnetised blast wave with refinement",
                                 [](Bench& bench) { adaptive(bench, true); });
 const AddBenchmark sizes_bench("sizes", "The blast wave on small, odd and large meshes", sizes);
+const AddBenchmark blocks_bench("blocks", "Gas on adaptive meshes of 1,000 to 100,000 blocks", blocks);
 const AddBenchmark turbulence_bench("turbulence", "Driven isothermal MHD turbulence at Mach 10", turbulence);
 const AddBenchmark cpu_bench("cpu", "What SIMD and a second thread gain on the CPU", cpu_core);
 

@@ -49,6 +49,8 @@ void multigrid(Bench& bench) {
   const double seconds = timer.seconds() / repeats, cycles = double(residuals.size() - 1);
   bench.report(name, 1e3 * seconds, "ms", {bytes_in_cycle * cycles * std::pow(cells, 3) / seconds, 0, {}});
   bench.report(name + ", cycles", cycles, "V-cycles");
+  poisson[0].values.zero();
+  bench.profile(name, [&] { poisson.solve(0, 0, 1e-8); });
 }
 
 /// G is small enough to leave the blast much as it is; the solver's work does not depend on it.
@@ -56,13 +58,14 @@ void self_gravity(Bench& bench) {
   for (const bool adaptive : {false, true}) {
     const int cells = adaptive ? bench.sized(128, 32, 16) : bench.sized(256, 64, 16),
               levels = adaptive ? bench.sized(2, 1, 1) : 0;
+    const std::string name = fmt::format("MHD blast, {}^3 and {} level(s)", cells, levels);
     const auto rate = [&](const Overrides& overrides) {
       Simulation simulation(blast_problem(bench, cells, levels, true, overrides), bench.device);
       const RunSummary summary = timed_run(simulation, io::Schedule::never, bench.quick ? 0.005 : 0.05);
+      if (simulation.gravity() != nullptr) profile_steps(bench, name, simulation);
       return double(summary.updates) / summary.seconds;
     };
     const double without = rate({}), with = rate({"gravity.G=1"});
-    const std::string name = fmt::format("MHD blast, {}^3 and {} level(s)", cells, levels);
     bench.report(name, with, "updates/s");
     bench.report(name + ", cost over no gravity", without / with, "times");
   }

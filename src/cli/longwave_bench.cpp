@@ -45,6 +45,7 @@ void on_gpu(Bench& bench, Precision precision, const char* name) {
                double(exec::allocated(exec::Memory::gpu) - before) / 1e6, "MB");
   many.move_to(exec::Memory::gpu);
   bench.report(fmt::format("a million columns on the device, {}", name), rate(solver), "columns/s");
+  bench.profile(fmt::format("a million columns on the device, {}", name), [&] { solver.compute(many.columns); });
   Solver coarse({Device::gpu, precision, 128}), slanted({Device::gpu, precision, 256, 3});
   bench.report(fmt::format("the same with 128 g-points, {}", name), rate(coarse), "columns/s");
   bench.report(fmt::format("the same with 3 angles, {}", name), rate(slanted), "columns/s");

@@ -68,6 +68,8 @@ void climb(Bench& bench, int count, Precision precision, Rung lowest, Rung highe
     const double rate = rate_of(bodies, settings, seconds);
     const double multiply_adds = device_of(settings.rung) == Device::gpu ? 10 : 0;  // the customary 20 operations
     bench.report(label(name_of(settings.rung)), rate, "interactions/s", {0, multiply_adds * rate, precision});
+    if (rung == int(highest) && bench.device == Device::gpu)
+      bench.profile(label(name_of(settings.rung)), [&] { nbody::accelerations(bodies, settings); });
   }
   bench.report(label("forces of the rungs differ by"), worst, "rms, relative");
 }

@@ -30,6 +30,8 @@ void particles(Bench& bench) {
     const std::string name = fmt::format("{}^3 particles and cells, {}", cells, clustered ? "clustered" : "uniform");
     bench.report(name + ", with Poisson's equation and history", update_rate(simulation, steps), "particle steps/s");
 
+    profile_steps(bench, name, simulation);
+
     // The particles' share of those steps, in the last potential.
     Particles& own = *simulation.particles();
     const Step step{0, 0, own.step_limit(0)};

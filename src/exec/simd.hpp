@@ -57,27 +57,45 @@ struct Pack {
   NATAL_INLINE friend Pack magnitude(Pack x) { return of(Vector(Mask(x.lanes) & ~Mask(Pack(T(-0.0)).lanes))); }
   NATAL_INLINE friend Pack fused(Pack a, Pack b, Pack c) { return a * b + c; }
   NATAL_INLINE friend Pack ratio(Pack a, Pack b) { return a / b; }
+
+#if defined(__AVX512F__)
+  // The divider takes a whole vector eight times as long as a multiply-add does, so these refine the hardware's 14-bit
+  // estimates instead. As on the GPU, they are within an ulp or two, and zero and infinity give NaN.
+  NATAL_INLINE friend Pack inverse(Pack x) {
+    Pack y;
+    if constexpr (sizeof(T) == 8) y.lanes = _mm512_maskz_rcp14_pd(0xff, x.lanes);
+    if constexpr (sizeof(T) == 4) y.lanes = _mm512_maskz_rcp14_ps(0xffff, x.lanes);
+    const Pack error = T(1) - x * y;
+    y += y * error;
+    return sizeof(T) == 4 ? y : y + y * (error * error);
+  }
+  NATAL_INLINE friend Pack inverse_root(Pack x) {
+    Pack y;
+    if constexpr (sizeof(T) == 8) y.lanes = _mm512_maskz_rsqrt14_pd(0xff, x.lanes);
+    if constexpr (sizeof(T) == 4) y.lanes = _mm512_maskz_rsqrt14_ps(0xffff, x.lanes);
+    const Pack error = T(1) - (x * y) * y;
+    return y + (y * error) * (sizeof(T) == 4 ? T(0.5) : T(0.5) + error * (T(0.375) + error * T(0.3125)));
+  }
+  NATAL_INLINE friend Pack root(Pack x) { return x * inverse_root(x); }
+  NATAL_INLINE friend Pack root_of_ratio(Pack a, Pack b) { return a * inverse_root(a * b); }
+
+  NATAL_INLINE friend Pack larger(Pack a, Pack b) {
+    if constexpr (sizeof(T) == 8) return of(_mm512_maskz_max_pd(0xff, a.lanes, b.lanes));
+    if constexpr (sizeof(T) == 4) return of(_mm512_maskz_max_ps(0xffff, a.lanes, b.lanes));
+  }
+  NATAL_INLINE friend Pack smaller(Pack a, Pack b) {
+    if constexpr (sizeof(T) == 8) return of(_mm512_maskz_min_pd(0xff, a.lanes, b.lanes));
+    if constexpr (sizeof(T) == 4) return of(_mm512_maskz_min_ps(0xffff, a.lanes, b.lanes));
+  }
+  NATAL_INLINE friend bool any_positive(Pack x) {
+    if constexpr (sizeof(T) == 8) return _mm512_cmp_pd_mask(x.lanes, Vector{}, _CMP_GT_OQ) != 0;
+    if constexpr (sizeof(T) == 4) return _mm512_cmp_ps_mask(x.lanes, Vector{}, _CMP_GT_OQ) != 0;
+  }
+#else
   NATAL_INLINE friend Pack inverse(Pack x) { return T(1) / x; }
   NATAL_INLINE friend Pack inverse_root(Pack x) { return T(1) / root(x); }
-  NATAL_INLINE friend bool any_positive(Pack x) {
-    const Mask positive = x > T(0);
-#if defined(__AVX__) && !defined(__AVX512F__)
-    return _mm256_movemask_ps(__m256(positive)) != 0;
-#else
-    bool found = false;
-    for (int lane = 0; lane < width; ++lane) found = found || positive[lane] != 0;
-    return found;
-#endif
-  }
-  [[gnu::noinline]] friend Pack power(Pack x, T exponent) {
-    for (int lane = 0; lane < width; ++lane) x.lanes[lane] = std::exp(exponent * std::log(T(x.lanes[lane])));
-    return x;
-  }
   NATAL_INLINE friend Pack root(Pack x) {
-#if defined(__AVX512F__)
-    if constexpr (sizeof(T) == 8) return of(_mm512_maskz_sqrt_pd(0xff, x.lanes));
-    if constexpr (sizeof(T) == 4) return of(_mm512_maskz_sqrt_ps(0xffff, x.lanes));
-#elif defined(__AVX__)
+#if defined(__AVX__)
     if constexpr (sizeof(T) == 8) return of(_mm256_sqrt_pd(x.lanes));
     if constexpr (sizeof(T) == 4) return of(_mm256_sqrt_ps(x.lanes));
 #else
@@ -85,9 +103,31 @@ struct Pack {
     return x;
 #endif
   }
+  NATAL_INLINE friend bool any_positive(Pack x) {
+    const Mask positive = x > T(0);
+#if defined(__AVX__)
+    return _mm256_movemask_ps(__m256(positive)) != 0;
+#else
+    bool found = false;
+    for (int lane = 0; lane < width; ++lane) found = found || positive[lane] != 0;
+    return found;
+#endif
+  }
+#endif
+
+  [[gnu::noinline]] friend Pack power(Pack x, T exponent) {
+    for (int lane = 0; lane < width; ++lane) x.lanes[lane] = std::exp(exponent * std::log(T(x.lanes[lane])));
+    return x;
+  }
 };
 
 NATAL_INLINE bool any_positive(double x) { return x > 0; }
+
+/// Starts to bring a line into the core's second cache. The address need not be valid.
+NATAL_INLINE void prefetch(const void* address) {
+  __builtin_prefetch(address, 0, 2);
+  asm volatile("");  // or GCC finds that a function which only prefetches does nothing, and drops its calls
+}
 
 /// The number of lanes in a pack, or 1 for a plain number.
 template <class Real>

@@ -19,9 +19,9 @@ Stream::Stream(bool detached) {
 }
 Stream::~Stream() { cudaStreamDestroy(cudaStream_t(handle_)); }
 
-Marker::Marker() {
+Marker::Marker(bool timed) {
   cudaEvent_t event{};
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "to make an event");
+  check(cudaEventCreateWithFlags(&event, timed ? cudaEventDefault : cudaEventDisableTiming), "to make an event");
   event_ = event;
 }
 Marker::~Marker() { cudaEventDestroy(cudaEvent_t(event_)); }
@@ -31,6 +31,12 @@ void Marker::place(StreamHandle stream) {
 void Marker::wait() const { check(cudaEventSynchronize(cudaEvent_t(event_)), "in queued work"); }
 bool Marker::reached() const {
   return cudaEventQuery(cudaEvent_t(event_)) == cudaSuccess;  // wait() reports any failure
+}
+double Marker::seconds_after(const Marker& earlier) const {
+  wait();
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, cudaEvent_t(earlier.event_), cudaEvent_t(event_)), "to time its work");
+  return 1e-3 * milliseconds;
 }
 void Marker::hold(StreamHandle stream) const {
   check(cudaStreamWaitEvent(cudaStream_t(stream), cudaEvent_t(event_)), "to order its streams");
@@ -77,11 +83,12 @@ namespace {
 
 Stream::Stream(bool) { lacks_cuda(); }
 Stream::~Stream() = default;
-Marker::Marker() { lacks_cuda(); }
+Marker::Marker(bool) { lacks_cuda(); }
 Marker::~Marker() = default;
 void Marker::place(StreamHandle) { lacks_cuda(); }
 void Marker::wait() const { lacks_cuda(); }
 bool Marker::reached() const { lacks_cuda(); }
+double Marker::seconds_after(const Marker&) const { lacks_cuda(); }
 void Marker::hold(StreamHandle) const { lacks_cuda(); }
 PinnedRange::PinnedRange(void*, std::size_t) { lacks_cuda(); }
 PinnedRange::~PinnedRange() = default;

@@ -27,7 +27,7 @@ class Stream {
 /// A place in a stream.
 class Marker {
  public:
-  Marker();
+  explicit Marker(bool timed = false);
   Marker(const Marker&) = delete;
   Marker& operator=(const Marker&) = delete;
   ~Marker();  // NOLINT(performance-trivially-destructible): it has work to do with CUDA
@@ -36,6 +36,8 @@ class Marker {
   /// Waits until the work before the marker is done.
   void wait() const;
   bool reached() const;
+  /// Waits likewise. Both markers must be `timed`.
+  double seconds_after(const Marker& earlier) const;
   /// Holds back the later work of `stream` until then.
   void hold(StreamHandle stream) const;
 

@@ -1,6 +1,7 @@
 #include "fluid/fluid.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "comm/totals.hpp"
@@ -10,6 +11,7 @@
 #include "fluid/measure.hpp"
 #include "fluid/new_blocks.hpp"
 #include "fluid/stepper.hpp"
+#include "fluid/totals.hpp"
 
 namespace natal {
 namespace {
@@ -18,7 +20,7 @@ template <class T>
 class FluidOf final : public Fluid {
  public:
   FluidOf(const Mesh& mesh, const FluidSettings& settings, const Units& units, const Notes& notes)
-      : mesh_(mesh), state_(mesh, settings, units), stepper_(state_) {
+      : mesh_(mesh), state_(mesh, settings, units), stepper_(state_), meter_(state_) {
     if (notes.empty()) return;
     added_mass_ = notes.at("added_mass").at(0);
     for (int level = 0; level < mesh.levels(); ++level) gas(level).speed = notes.at("speeds").at(level);
@@ -46,7 +48,8 @@ class FluidOf final : public Fluid {
   }
 
   bool advance(const Step& step) override {
-    if (!settings().frozen) return stepper_.advance(step);
+    if (!settings().frozen) return stepper_.advance(step, [this] { finish_chore(); });
+    finish_chore();
     gas(step.level).time_now = step.end;
     return true;
   }
@@ -56,9 +59,9 @@ class FluidOf final : public Fluid {
       stepper_.fill_rims(step.level, gas(step.level).now, rim_time(step.level));
     if (settings().frozen) return;
     const Floors& floors = settings().floors;
-    if (floors.density > 0 || floors.pressure > 0 || floors.alfven_speed > 0 || settings().gravitational_constant > 0) {
+    // Gravity leaves an infinite speed if it cannot vouch for the cells that it has kicked.
+    if (floors.density > 0 || floors.pressure > 0 || floors.alfven_speed > 0 || std::isinf(gas(step.level).speed))
       gas(step.level).speed = stepper_.settle(step.level, mesh_[step.level].all());
-    }
     if (mesh_.has(step.level + 1)) stepper_.fill_rims(step.level, gas(step.level).now, step.end);
   }
 
@@ -73,6 +76,7 @@ class FluidOf final : public Fluid {
   void finish_root_step(const Step&) override { collect_repairs(); }
 
   Wishes wishes(int level, Program condition, const double* particle_density) override {
+    finish_chore();
     stepper_.fill_rims(level, gas(level).now, rim_time(level));
     return find_wishes(state_, level, condition, particle_density);
   }
@@ -93,11 +97,17 @@ class FluidOf final : public Fluid {
   }
 
   Totals totals() const override {
-    Totals totals = measure_totals(state_);
-    totals.repaired_cells = marked_ + floored_;
-    totals.floored_cells = floored_;
-    totals.added_mass = added_mass_;
-    return totals;
+    finish_chore();
+    meter_.start(false);
+    return with_repairs(meter_.finish());
+  }
+
+  std::shared_ptr<Chore> totals_later(std::function<void(const Totals&)> use) const override {
+    finish_chore();
+    meter_.start(!settings().frozen);
+    auto chore = std::make_shared<Chore>([this, use = std::move(use)] { use(with_repairs(meter_.finish())); });
+    chore_ = chore;
+    return chore;
   }
 
   const void* sample(int level, int quantity, Precision precision) const override {
@@ -148,6 +158,17 @@ class FluidOf final : public Fluid {
     set_acceleration(state_, level, time);
   }
 
+  void finish_chore() const {
+    if (const auto chore = chore_.lock()) chore->finish();
+  }
+
+  Totals with_repairs(Totals totals) const {
+    totals.repaired_cells = marked_ + floored_;
+    totals.floored_cells = floored_;
+    totals.added_mass = added_mass_;
+    return totals;
+  }
+
   void collect_repairs() {
     const Repairs repairs = std::exchange(stepper_.repairs, {});
     std::array counts{repairs.marked, repairs.floored};
@@ -160,6 +181,8 @@ class FluidOf final : public Fluid {
   const Mesh& mesh_;
   FluidState<T> state_;
   Stepper<T> stepper_;
+  mutable TotalsMeter<T> meter_;
+  mutable std::weak_ptr<Chore> chore_;
   std::int64_t marked_ = 0, floored_ = 0;
   double added_mass_ = 0;
 };

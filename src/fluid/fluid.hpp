@@ -7,6 +7,7 @@
 #include <string>
 #include <variant>
 
+#include "core/chore.hpp"
 #include "fluid/settings.hpp"
 #include "fluid/units.hpp"
 #include "mesh/physics.hpp"
@@ -46,6 +47,11 @@ class Fluid : public Physics {
   /// Where the last step that advance() refused went wrong.
   virtual std::string last_failure() const = 0;
   virtual Totals totals() const = 0;
+  /// Starts on the totals of this moment. They go to `use` when the chore is finished, which the next step does while
+  /// it waits for the device. Until then nothing else may change the gas. All ranks must finish it together.
+  virtual std::shared_ptr<Chore> totals_later(std::function<void(const Totals&)> use) const {
+    return std::make_shared<Chore>([use = std::move(use), now = totals()] { use(now); });
+  }
 
   /// One output field of this rank's blocks on a level, as [block][z][y][x] in the device's memory. It lasts until
   /// the next call of any function here.

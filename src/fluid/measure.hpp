@@ -7,10 +7,6 @@
 
 namespace natal {
 
-/// Leaves the counts of repairs at zero.
-template <class T>
-Totals measure_totals(const FluidState<T>& state);
-
 /// Where `condition` holds on a level whose rims are filled, with a margin.
 template <class T>
 Wishes find_wishes(const FluidState<T>& state, int level, Program condition, const double* particle_density);

@@ -1,6 +1,7 @@
 #include <limits>
 #include <numeric>
 
+#include "exec/kernel_log.hpp"
 #include "exec/launch.hpp"
 #include "fluid/repair.hpp"
 
@@ -62,6 +63,7 @@ std::span<const Floored> apply_floors(const FluidState<T>& state, int level, con
   const double least_density = floors.density / units.density(), least = floors.pressure / units.pressure();
   const double density_per_field = floors.alfven_speed > 0 ? square(units.velocity / floors.alfven_speed) : 0;
   Floored* results = state.template room_for<Floored>(slots.count);
+  const exec::Timed timed("floors and signal speeds", {double(slots.count) * fluid.field.layout.values() * sizeof(T)});
   exec::reduce_groups(
       state.device(), slots.count, state.block_cells(), results, NATAL_LAMBDA(int n, int cell) {
         const Place place = fluid.place(slots.list[n], cell);

@@ -97,7 +97,11 @@ template <class T>
 double Stepper<T>::fastest_signal(int level, const Stage<T>& stage) {
   troubled_.clear();
   T fastest = 0;
-  const int tiles = stage.tiling.count();
+  const int tiles = stage.tiling.count(), all_tiles = mesh_[level].blocks * tiles;
+#pragma omp simd reduction(max : fastest)
+  for (int n = 0; n < all_tiles; ++n) fastest = larger(fastest, stage.speeds[n] < T(lost) ? stage.speeds[n] : T(lost));
+  if (fastest < T(lost)) return fastest;
+  fastest = 0;
   for (int slot = 0; slot < mesh_[level].blocks; ++slot) {
     const T* speeds = stage.speeds + std::size_t(slot) * tiles;
     if (std::all_of(speeds, speeds + tiles, [](T speed) { return speed < T(lost); })) {
@@ -153,11 +157,12 @@ Stage<T> Stepper<T>::start_stage(const Step& step, int number) {
 }
 
 template <class T>
-bool Stepper<T>::take_stage(const Step& step, int number) {
+bool Stepper<T>::take_stage(const Step& step, int number, const std::function<void()>& meanwhile) {
   FluidLevel<T>& gas = state_.levels[step.level];
   const FluidSettings& settings = state_.settings;
   const Field<T>&input = number == 0 ? gas.now : gas.middle, &output = number == 0 ? gas.middle : gas.before;
   Stage<T> stage = start_stage(step, number);
+  if (number == 1) meanwhile();
 
   double speed = 0;
   bool trouble = false;
@@ -182,13 +187,14 @@ bool Stepper<T>::take_stage(const Step& step, int number) {
 
 /// Takes both stages with one wait, and to the same result. Returns false if either has a cell to repair.
 template <class T>
-bool Stepper<T>::take_stages_in_haste(const Step& step) {
+bool Stepper<T>::take_stages_in_haste(const Step& step, const std::function<void()>& meanwhile) {
   std::array<Stage<T>, 2> stages{};
   for (int number = 0; number < 2; ++number) {
     stages[number] = start_stage(step, number);
     if (state_.settings.advected() > 0)
       advect_scalars(mesh_.device(), stages[number], state_.settings, mesh_[step.level].blocks);
   }
+  meanwhile();
   exec::synchronise(mesh_.device());
   double speed = 0;
   for (const Stage<T>& stage : stages) {
@@ -202,9 +208,9 @@ bool Stepper<T>::take_stages_in_haste(const Step& step) {
 }
 
 template <class T>
-bool Stepper<T>::advance(const Step& step) {
-  const bool done = calm_wanted_ == 0 && !state_.settings.dual_energy && take_stages_in_haste(step);
-  if (!done && (!take_stage(step, 0) || !take_stage(step, 1))) return false;
+bool Stepper<T>::advance(const Step& step, const std::function<void()>& meanwhile) {
+  const bool done = calm_wanted_ == 0 && !state_.settings.dual_energy && take_stages_in_haste(step, meanwhile);
+  if (!done && (!take_stage(step, 0, meanwhile) || !take_stage(step, 1, meanwhile))) return false;
   FluidLevel<T>& gas = state_.levels[step.level];
   gas.fluxes.close_step(T(step.length() * state_.units.velocity / mesh_.geometry().spacing(step.level).x));
   std::swap(gas.now, gas.before);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,9 @@ class Stepper {
  public:
   explicit Stepper(FluidState<T>& state);
 
-  /// Returns false, and leaves the level as it was, if a cell is lost even with first-order fluxes.
-  bool advance(const Step& step);
+  /// Returns false, and leaves the level as it was, if a cell is lost even with first-order fluxes. Calls `meanwhile`,
+  /// once or more, when the device has work and the level's present state is still as it was.
+  bool advance(const Step& step, const std::function<void()>& meanwhile);
 
   /// Applies the floors to some blocks between steps, and returns the fastest signal in them on any rank.
   /// `earlier` is as for apply_floors(). Throws if a cell is beyond repair.
@@ -39,8 +41,8 @@ class Stepper {
  private:
   Stage<T> describe_stage(const Step& step, int number);
   Stage<T> start_stage(const Step& step, int number);
-  bool take_stage(const Step& step, int number);
-  bool take_stages_in_haste(const Step& step);
+  bool take_stage(const Step& step, int number, const std::function<void()>& meanwhile);
+  bool take_stages_in_haste(const Step& step, const std::function<void()>& meanwhile);
   double fastest_signal(int level, const Stage<T>& stage);
   void finish_with_entropy(int level, const Stage<T>& stage, const Field<T>& input, const Field<T>& output);
   bool redo_at_first_order(int level, const Field<T>& output, Stage<T>& stage);

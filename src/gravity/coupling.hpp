@@ -38,8 +38,11 @@ void set_source(const FluidState<T>& state, int level, const double* matter, dou
 /// Both stages of a step felt the acceleration of its start. This makes the momentum's source the mean of the start's
 /// and the end's, and replaces the work by that done on the mass fluxes (Mullen, Hanawa & Gammie 2021). Both then
 /// conserve on a uniform periodic mesh, as far as the potentials are converged.
+///
+/// Renews the level's speed, or makes it infinite if the floors must look at the cells.
 template <class T>
-void correct_step(const FluidState<T>& state, int level, double dt, const Potential& before, const Potential& now);
+void correct_step(FluidState<T>& state, int level, double dt, const Potential& before, const Potential& now,
+                  exec::Buffer<double>& scratch);
 
 struct Attraction {
   double largest_density = 0, largest_acceleration = 0;  ///< on any rank; the density is the gas's

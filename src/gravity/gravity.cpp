@@ -1,8 +1,8 @@
 #include "gravity/gravity.hpp"
 
 #include <algorithm>
-
 #include <numbers>
+#include <utility>
 
 #include "comm/totals.hpp"
 #include "gravity/coupling.hpp"
@@ -22,9 +22,11 @@ struct GravityLevel {
         boundary_end(device) {}
 
   exec::Buffer<double> values_before, ghosts_before;  // the potential at the start of the last step
+
   exec::Buffer<double> defect;                        // the source less the joint solution's Laplacian
   exec::Buffer<double> matter;                        // its density; empty if there is none
   exec::Buffer<double> boundary_start, boundary_end;  // the ghosts at the two ends of `parent`
+  double last_step = 0;  // its length, or 0 if `values_before` is not on the present blocks
   Step parent{};
   Attraction attraction;
 };
@@ -46,16 +48,22 @@ class GravityOf final : public Gravity {
                             square(state.units.velocity)),
         poisson_(mesh, settings.isolated) {}
 
-  void start() override { solve_together(0); }
+  void start() override {
+    for (GravityLevel& level : levels_) level.last_step = 0;
+    solve_together(0);
+  }
 
-  void restore_level(int level, const double* host_values) override {
-    exec::upload(exec::memory_of(mesh_.device()), poisson_[level].values.data(), host_values,
-                 stored_level(level).size_bytes());
+  void restore_level(int level, bool earlier, const double* host_values) override {
+    exec::Buffer<double>& values = earlier ? at(level).values_before : poisson_[level].values;
+    values.resize(poisson_[level].values.size());
+    exec::upload(values.memory(), values.data(), host_values, poisson_[level].cells() * sizeof(double));
   }
 
   void resume(const Notes& notes) override {
     mean_density_ = notes.at("gravity").at(0);
     root_source_ = notes.at("gravity").at(1);
+    for (int level = 0; level < mesh_.levels() && notes.contains("gravity_steps"); ++level)
+      at(level).last_step = notes.at("gravity_steps").at(level);
     if (settings_.isolated) poisson_.far_field.restore(notes.at("far_field"));
     for (int level = 0; level < mesh_.levels(); ++level) poisson_.fill_walls(level, poisson_[level].ghosts.data());
     spread_matter(0);
@@ -65,6 +73,7 @@ class GravityOf final : public Gravity {
 
   void save(Notes& notes) const override {
     notes["gravity"] = {mean_density_, root_source_};
+    for (int level = 0; level < mesh_.levels(); ++level) notes["gravity_steps"].push_back(levels_[level].last_step);
     if (settings_.isolated) notes["far_field"] = poisson_.far_field.save();
   }
 
@@ -84,7 +93,7 @@ class GravityOf final : public Gravity {
     const int level = step.level;
     GravityLevel& own = at(level);
     PoissonGrid& grid = poisson_[level];
-    copy(own.values_before, grid.values);
+    const bool guessed = guess_ahead(step);
     copy(own.ghosts_before, grid.ghosts);
     if (level > 0) {
       const double fraction = (step.end - own.parent.start) / own.parent.length();
@@ -93,10 +102,10 @@ class GravityOf final : public Gravity {
     }
     if (matter_ != nullptr) matter_->spread(level, step.length(), room_for_matter(level));
     set_sources(level, level, has_defect(level) ? own.defect.data() : nullptr);
-    solve(level, level);
+    solve(level, level, guessed);
     if (!state_.settings.frozen)
       correct_step(state_, level, step.length(), {grid.shape, own.values_before.data(), own.ghosts_before.data()},
-                   grid.potential());
+                   grid.potential(), speeds_);
     if (!mesh_.has(level + 1)) return true;
 
     GravityLevel& finer = at(level + 1);
@@ -125,6 +134,7 @@ class GravityOf final : public Gravity {
     exec::Buffer<double>& old = at(level).values_before;
     if (level < planned_) std::swap(old, poisson_[level].values);
     poisson_.plan(level);
+    at(level).last_step = 0;
     planned_ = std::max(planned_, level + 1);
     move_level<double>(mesh_, move, {old.data(), layout, nullptr}, {coarse},
                        {poisson_[level].values.data(), layout, nullptr});
@@ -158,8 +168,9 @@ class GravityOf final : public Gravity {
     return scratch;
   }
 
-  std::span<const double> stored_level(int level) const override {
-    return {poisson_[level].values.data(), poisson_[level].cells()};
+  std::span<const double> stored_level(int level, bool earlier) const override {
+    const bool before = earlier && levels_[level].last_step > 0;
+    return {(before ? levels_[level].values_before : poisson_[level].values).data(), poisson_[level].cells()};
   }
 
  private:
@@ -168,6 +179,22 @@ class GravityOf final : public Gravity {
   GravityLevel& at(int level) {
     while (level >= int(levels_.size())) levels_.emplace_back(mesh_.device());
     return levels_[level];
+  }
+
+  /// Keeps the potential, and carries it on to the end of the step at its last rate, which spares about one V-cycle.
+  /// Returns false if there is no such rate, or if the last step was so short that it is mostly the solver's error.
+  bool guess_ahead(const Step& step) {
+    GravityLevel& own = at(step.level);
+    PoissonGrid& grid = poisson_[step.level];
+    const double last = std::exchange(own.last_step, step.length());
+    if (step.length() > 8 * last) {
+      copy(own.values_before, grid.values);
+      return false;
+    }
+    const double lead = step.length() / last;
+    combine(mesh_.device(), grid.cells(), own.values_before.data(), -lead, grid.values.data(), 1 + lead);
+    std::swap(own.values_before, grid.values);
+    return true;
   }
 
   /// A level's own view of the matter lacks what reaches in from the level below.
@@ -217,9 +244,11 @@ class GravityOf final : public Gravity {
   }
 
   /// A level in a void is held to the root grid's source, and any source to the rounding of the mean density.
-  void solve(int base, int top) {
+  /// A `guessed` potential takes a cycle in any case, or its errors would grow from step to step up to the tolerance.
+  void solve(int base, int top, bool guessed = false) {
     const double rounding = 1e-15 * source_per_density_ * mean_density_ / settings_.tolerance;
-    poisson_.solve(base, top, settings_.tolerance, base == 0 ? rounding : std::max(rounding, root_source_));
+    poisson_.solve(base, top, settings_.tolerance, base == 0 ? rounding : std::max(rounding, root_source_),
+                   guessed ? 1 : 0);
     if (base == 0) root_source_ = poisson_.last_source;
   }
 
@@ -251,6 +280,7 @@ class GravityOf final : public Gravity {
   int planned_ = mesh_.levels();  // levels that the solver has had
   std::deque<GravityLevel> levels_;
   mutable exec::Buffer<double> sampled_{mesh_.device()};
+  exec::Buffer<double> speeds_{mesh_.device()};
   double mean_density_ = 0, root_source_ = 0;
 };
 

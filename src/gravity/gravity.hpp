@@ -24,7 +24,8 @@ class Gravity : public Physics {
                                          const GravitySettings& settings);
 
   virtual void start() = 0;
-  virtual void restore_level(int level, const double* host_values) = 0;
+  /// `earlier` is as for stored_level().
+  virtual void restore_level(int level, bool earlier, const double* host_values) = 0;
   virtual void resume(const Notes& notes) = 0;
 
   /// Sets three variables of this rank's blocks, in the problem's units.
@@ -35,8 +36,8 @@ class Gravity : public Physics {
   virtual double potential_energy() const = 0;
   /// The potential on this rank's blocks, as Fluid::sample() gives a field.
   virtual const void* sample(int level, Precision precision) const = 0;
-  /// The same as it is stored, in the device's memory.
-  virtual std::span<const double> stored_level(int level) const = 0;
+  /// The same as it is stored, in the device's memory. The `earlier` one, of a step ago, serves the next first guess.
+  virtual std::span<const double> stored_level(int level, bool earlier) const = 0;
 };
 
 }  // namespace natal

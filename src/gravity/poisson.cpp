@@ -7,13 +7,17 @@
 #include <numbers>
 
 #include "comm/totals.hpp"
+#include "exec/portable.hpp"
 #include "mesh/movement.hpp"
 #include "mesh/physics.hpp"
 
 namespace natal {
 namespace {
 
+using Kind = CyclePass::Kind;
+
 constexpr int most_cycles = 100;
+constexpr double most_small_cells = 1e5;  // beyond that, a launch costs no more than a barrier
 
 bool can_halve(const GridShape& shape) {
   const Int3 odd = shape.active * (shape.size - 2 * (shape.size / Int3{2, 2, 2}));
@@ -50,6 +54,7 @@ Poisson::Poisson(const Mesh& mesh, bool isolated)
       norms_(exec::host_memory_for(mesh.device())),
       bottom_scratch_(mesh.device()),
       passes_(mesh.geometry().dimensions == 1 ? 20 : 4) {
+  if (mesh.device() == Device::gpu) measured_.emplace();
   for (int level = 0; level < mesh.levels(); ++level) {
     plan(level);
     (*this)[level].values.zero();
@@ -91,6 +96,17 @@ void Poisson::plan(int index) {
     fit(level.corrections[n], shape.blocks);
     if (!can_halve(shape)) break;
   }
+  // All ranks must agree on the small grids, since two kernels need not round alike.
+  const int grids = int(level.corrections.size());
+  const auto is_small = [&](int n) {
+    return double(mesh_.tree()[index].size()) * level.corrections[n].shape.cells() <= most_small_cells;
+  };
+  level.first_small = grids;
+  while (mesh_.device() == Device::gpu && level.first_small > std::max(0, grids - SmallGrids::most) &&
+         is_small(level.first_small - 1))
+    --level.first_small;
+  level.cycle.clear();
+  plan_cycle(level, 0);
   level.scratch_ghosts.resize(level.own.ghosts.size());
   level.scratch_ghosts.zero();
 }
@@ -141,25 +157,20 @@ void Poisson::make_consistent(int base, int top) const {
 
 /// Two red-black sweeps, over-relaxed to smooth better (Yavneh 1996). In one dimension they leave the residual on one
 /// colour, which restriction misreads, so there they are damped and there are ten.
-template <class T>
-Pass<T> Poisson::pass(const PoissonGridOf<T>& grid, int number) const {
-  constexpr std::array over_relaxation{0.8, 1.05, 1.2};
-  return {grid.potential(), grid.source.data(), number % 2, T(over_relaxation[mesh_.geometry().dimensions - 1])};
-}
+double Poisson::over_relaxation() const { return std::array{0.8, 1.05, 1.2}[mesh_.geometry().dimensions - 1]; }
 
-template <class T>
-void Poisson::smooth(const PoissonGridOf<T>& grid, int first_pass, int end_pass) const {
-  for (int number = first_pass; number < end_pass; ++number) {
-    relax(mesh_.device(), pass(grid, number));
+void Poisson::smooth(const PoissonGrid& grid) const {
+  for (int number = 0; number < passes_; ++number) {
+    relax<double>(mesh_.device(), {grid.potential(), grid.source.data(), number % 2, over_relaxation()});
     natal::fill_remote_ghosts(mesh_, grid.remote, grid.potential());
   }
 }
 
 /// Cuts every mode of the error fiftyfold. The longest wave spans the domain if that is periodic, and else twice the
 /// thickest part of the level.
-void Poisson::solve_bottom(const PoissonLevel& level, CorrectionGrid& grid) {
+void Poisson::plan_bottom(PoissonLevel& level, int grid) const {
   const Geometry& geometry = mesh_.geometry();
-  const GridShape& shape = grid.shape;
+  const GridShape& shape = level.corrections[grid].shape;
   const double highest = 4 * (shape.weight.x + shape.weight.y + shape.weight.z);
   double lowest = highest / 4;
   for (int axis = 0; axis < geometry.dimensions; ++axis) {
@@ -171,46 +182,89 @@ void Poisson::solve_bottom(const PoissonLevel& level, CorrectionGrid& grid) {
   const int degree = 2 * int(std::ceil(0.25 * std::log(2 * 50.0) * std::sqrt(highest / lowest)));
   const double middle = (highest + lowest) / 2, spread = (highest - lowest) / (highest + lowest);
 
-  grid.values.zero();
-  if (grid.remote.has_messages()) grid.ghosts.zero();
-  bottom_scratch_.resize(grid.cells());
-  Correction now = grid.potential();
-  float* next = bottom_scratch_.data();
+  level.cycle.push_back({Kind::clear, std::uint8_t(grid)});
   double weight = 2;
   for (int n = 0; n < degree; ++n) {  // an even number, so it ends in the grid's own values
     if (n > 0) weight = 1 / (1 - 0.25 * square(spread) * weight);
-    chebyshev_step(mesh_.device(), now, next, grid.source.data(), n > 0 ? weight - 1 : 0,
-                   (n > 0 ? weight : 1) / middle);
-    std::swap(now.values, next);
-    natal::fill_remote_ghosts(mesh_, grid.remote, now);
+    level.cycle.push_back({Kind::chebyshev, std::uint8_t(grid), std::uint8_t(n % 2),
+                           float((n > 0 ? weight : 1) / middle), float(n > 0 ? weight - 1 : 0)});
   }
 }
 
-/// Finds a correction from the grid's source, and adds it to `potential` if there is one.
-void Poisson::cycle_grids(PoissonLevel& level, int index, double* potential) {
-  const Device device = mesh_.device();
-  CorrectionGrid& grid = level.corrections[index];
-  if (!can_halve(grid.shape)) {
-    solve_bottom(level, grid);
-    if (potential != nullptr) add_to_potential(device, grid.potential(), unit_, potential);
-    return;
-  }
-  const CorrectionGrid& coarse = level.corrections[index + 1];
-  relax_from_zero(device, pass(grid, 0));
-  natal::fill_remote_ghosts(mesh_, grid.remote, grid.potential());
+/// The passes that find a correction from the grid's source. The largest grid's last one is apply_correction().
+void Poisson::plan_cycle(PoissonLevel& level, int grid) const {
+  if (!can_halve(level.corrections[grid].shape)) return plan_bottom(level, grid);
+  const auto add = [&](Kind kind, int number = 0) {
+    level.cycle.push_back({kind, std::uint8_t(grid), std::uint8_t(number % 2), float(over_relaxation())});
+  };
   // In three dimensions the largest grid does as well with one sweep before the coarser ones as with two.
-  smooth(grid, 1, index == 0 && mesh_.geometry().dimensions == 3 ? 2 : passes_);
-  restrict_residual(device, grid.potential(), grid.source.data(), coarse.shape, coarse.source.data());
-  cycle_grids(level, index + 1, nullptr);
-  add_correction(device, coarse.potential(), grid.potential());
-  natal::fill_remote_ghosts(mesh_, grid.remote, grid.potential());
-  smooth(grid, 0, passes_ - (potential != nullptr));
-  if (potential != nullptr) relax_into(device, pass(grid, passes_ - 1), unit_, potential);
+  const int before = grid == 0 && mesh_.geometry().dimensions == 3 ? 2 : passes_;
+  for (int n = 0; n < before; ++n) add(n == 0 ? Kind::relax_from_zero : Kind::relax, n);
+  add(Kind::restrict_residual);
+  plan_cycle(level, grid + 1);
+  add(Kind::add_correction);
+  for (int n = 0; n < passes_ - (grid == 0); ++n) add(Kind::relax, n);
 }
 
-/// One cycle of a single level, whose residual has been measured.
-void Poisson::correct(int level) {
-  cycle_grids(levels_[level], 0, (*this)[level].values.data());
+/// What a pass leaves on its grid.
+Correction Poisson::result_of(const PoissonLevel& level, const CyclePass& pass) const {
+  Correction values = level.corrections[pass.grid].potential();
+  if (pass.kind == Kind::chebyshev && pass.parity == 0) values.values = bottom_scratch_.data();
+  return values;
+}
+
+void Poisson::take_pass(const PoissonLevel& level, const CyclePass& pass) const {
+  const Device device = mesh_.device();
+  const CorrectionGrid& grid = level.corrections[pass.grid];
+  const auto coarse = [&]() -> const CorrectionGrid& { return level.corrections[pass.grid + 1]; };
+  const Pass<float> colour{grid.potential(), grid.source.data(), pass.parity, pass.weight};
+  switch (pass.kind) {
+    case Kind::relax_from_zero: return relax_from_zero(device, colour);
+    case Kind::relax: return relax(device, colour);
+    case Kind::restrict_residual:
+      return restrict_residual(device, colour.grid, colour.source, coarse().shape, coarse().source.data());
+    case Kind::add_correction: return add_correction(device, coarse().potential(), colour.grid);
+    case Kind::clear: return exec::clear(grid.values.memory(), grid.values.data(), grid.cells() * sizeof(float));
+    case Kind::chebyshev:
+      return chebyshev_step(device, result_of(level, {Kind::chebyshev, pass.grid, std::uint8_t(1 - pass.parity)}),
+                            result_of(level, pass).values, colour.source, pass.momentum, pass.weight);
+  }
+}
+
+/// Most of one cycle of a single level, whose residual has been measured. It leaves the potential alone.
+void Poisson::find_correction(int index) {
+  const PoissonLevel& level = levels_[index];
+  bottom_scratch_.resize(level.corrections.back().cells());
+  const bool shared =
+      level.corrections.back().shape.cells() == 1 && mesh_.tree()[index].size() <= SmallGrids::most_shared_blocks;
+  SmallGrids small{level.first_small, {}, {}, bottom_scratch_.data(), shared};
+  for (int n = level.first_small; n < int(level.corrections.size()); ++n) {
+    small.values[n - small.first] = level.corrections[n].potential();
+    small.sources[n - small.first] = level.corrections[n].source.data();
+  }
+  const auto is_large = [&](const CyclePass& pass) { return pass.grid < level.first_small; };
+  for (auto pass = level.cycle.begin(); pass != level.cycle.end();) {
+    const Transfer& remote = level.corrections[pass->grid].remote;
+    const auto end =
+        is_large(*pass) || remote.has_messages() ? pass + 1 : std::find_if(pass, level.cycle.end(), is_large);
+    if (is_large(*pass)) {
+      take_pass(level, *pass);
+    } else if constexpr (exec::has_cuda) {
+      take_small_passes(small, {pass, end});
+    }
+    if (pass->kind != Kind::restrict_residual) natal::fill_remote_ghosts(mesh_, remote, result_of(level, *pass));
+    pass = end;
+  }
+}
+
+void Poisson::apply_correction(int level) {
+  const CorrectionGrid& grid = levels_[level].corrections[0];
+  double* potential = (*this)[level].values.data();
+  if (can_halve(grid.shape)) {
+    relax_into(mesh_.device(), {grid.potential(), grid.source.data(), 1, float(over_relaxation())}, unit_, potential);
+  } else {
+    add_to_potential(mesh_.device(), grid.potential(), unit_, potential);
+  }
   fill_remote_ghosts(level);
 }
 
@@ -218,7 +272,7 @@ void Poisson::cycle_levels(int base, int level) {
   const Device device = mesh_.device();
   const PoissonGrid &fine = (*this)[level], &coarse = (*this)[level - 1];
   PoissonLevel &above = levels_[level], &below = levels_[level - 1];
-  smooth(fine, 0, passes_);
+  smooth(fine);
 
   // The coarse problem: the restricted potential, and a source that leaves it the restricted residual.
   make_consistent(level - 1, level);
@@ -233,7 +287,8 @@ void Poisson::cycle_levels(int base, int level) {
   } else {
     measure_norms(device, coarse.potential(), coarse.source.data(), norms_.data(), unit_,
                   below.corrections[0].source.data());
-    correct(base);
+    find_correction(base);
+    apply_correction(base);
   }
 
   combine(device, coarse.cells(), change.values, -1, coarse.values.data(), 1);
@@ -241,11 +296,12 @@ void Poisson::cycle_levels(int base, int level) {
   add_parents_correction(mesh_, above.prolongation, change, fine.potential());
   fill_coarser_ghosts(level, fine.ghosts.data());
   fill_remote_ghosts(level);
-  smooth(fine, 0, passes_);
+  smooth(fine);
 }
 
-/// Means over the volume of the leaves among the levels.
-Norms Poisson::mean_norms(int base, int top) {
+/// Means over the volume of the leaves among the levels. A GPU can find the next correction of a single level while
+/// the host adds them up.
+Norms Poisson::mean_norms(int base, int top, bool meanwhile_correct) {
   std::size_t blocks = 0;
   for (int level = base; level <= top; ++level) blocks += mesh_[level].blocks;
   norms_.resize(blocks);
@@ -254,7 +310,9 @@ Norms Poisson::mean_norms(int base, int top) {
     measure_norms(mesh_.device(), (*this)[level].potential(), (*this)[level].source.data(), block, unit_,
                   base == top ? levels_[level].corrections[0].source.data() : nullptr);
   }
-  exec::synchronise(mesh_.device());
+  if (measured_) measured_->place(nullptr);
+  if (meanwhile_correct) find_correction(base);
+  if (measured_) measured_->wait();
 
   std::array<ExactSum, 4> sums;
   block = norms_.data();
@@ -270,23 +328,25 @@ Norms Poisson::mean_norms(int base, int top) {
   return {std::sqrt(residual), std::sqrt(source), std::sqrt(rounding), potential};
 }
 
-std::vector<double> Poisson::solve(int base, int top, double tolerance, double least_source) {
-  constexpr double rounding_error = 1e-15;
+std::vector<double> Poisson::solve(int base, int top, double tolerance, double least_source, int least_cycles) {
+  constexpr double rounding_error = 1e-15, best_gain = 0.03;
   std::vector<double> residuals;
   for (int level = base + 1; level <= top; ++level) fill_walls(level, (*this)[level].ghosts.data());
-  for (;; base == top ? correct(base) : cycle_levels(base, top)) {
+  while (true) {
     if (residuals.empty() || base < top) make_consistent(base, top);
-    Norms norms = mean_norms(base, top);
+    // Whether another cycle is all but sure. This changes no result.
+    const bool ahead = measured_ && base == top && (residuals.empty() || best_gain * residuals.back() > tolerance);
+    Norms norms = mean_norms(base, top, ahead);
     if (const double size = norms.residual / (*this)[base].shape.weight.x;
         std::isnormal(size) && std::abs(std::log2(size / unit_)) > 30) {
       unit_ = std::ldexp(1.0, std::ilogb(size));
-      norms = mean_norms(base, top);
+      norms = mean_norms(base, top, ahead);
     }
     last_source = norms.source;
     const double scale = std::max(norms.source, least_source);
     residuals.push_back(norms.residual > 0 ? norms.residual / scale : 0);
-    if (std::isfinite(norms.residual) &&
-        norms.residual <= std::max(tolerance * scale, rounding_error * norms.rounding)) {
+    const double enough = int(residuals.size()) > least_cycles ? tolerance * scale : 0;
+    if (std::isfinite(norms.residual) && norms.residual <= std::max(enough, rounding_error * norms.rounding)) {
       // A periodic potential is fixed by having no mean. Left alone, that drifts by about the tolerance.
       if (base > 0 || !is_periodic(0) ||
           std::abs(norms.potential) * (*this)[0].shape.weight.x <= rounding_error * norms.rounding)
@@ -302,6 +362,8 @@ std::vector<double> Poisson::solve(int base, int top, double tolerance, double l
           "and gravity.tolerance is {:g}; cells far from cubic slow it",
           base, residuals.size() - 1, residuals.back(), tolerance));
     }
+    if (base == top && !ahead) find_correction(base);
+    base == top ? apply_correction(base) : cycle_levels(base, top);
   }
   return residuals;
 }

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <vector>
 
+#include "exec/stream.hpp"
+#include "gravity/cycle.hpp"
 #include "gravity/far_field.hpp"
 #include "gravity/sweeps.hpp"
 #include "mesh/field.hpp"
@@ -30,6 +33,8 @@ struct PoissonLevel {
 
   PoissonGrid own;  ///< its `values` have room for the mesh's halo blocks too
   std::deque<CorrectionGrid> corrections;
+  std::vector<CyclePass> cycle;
+  int first_small = 0;  ///< of the corrections; see SmallGrids
   exec::Buffer<Link> links;
   exec::Buffer<Wall> walls;
   exec::Buffer<std::uint8_t> covered;
@@ -76,27 +81,29 @@ class Poisson {
   /// until the rms residual is below `tolerance` times the rms source (or `least_source`), or is down to rounding.
   /// The boundary of `base` stays as it is. Returns the relative residual at the start and after each V-cycle; throws
   /// StepError if it will not fall. The sources of covered blocks are lost.
-  std::vector<double> solve(int base, int top, double tolerance, double least_source = 0);
+  std::vector<double> solve(int base, int top, double tolerance, double least_source = 0, int least_cycles = 0);
 
   FarField far_field;      ///< for the walls
   double last_source = 0;  ///< the rms source of the last solve
 
  private:
   void cycle_levels(int base, int level);
-  void correct(int level);
-  void cycle_grids(PoissonLevel& level, int grid, double* potential);
-  template <class T>
-  Pass<T> pass(const PoissonGridOf<T>& grid, int number) const;
-  template <class T>
-  void smooth(const PoissonGridOf<T>& grid, int first_pass, int end_pass) const;
-  void solve_bottom(const PoissonLevel& level, CorrectionGrid& grid);
+  void plan_cycle(PoissonLevel& level, int grid) const;
+  void plan_bottom(PoissonLevel& level, int grid) const;
+  Correction result_of(const PoissonLevel& level, const CyclePass& pass) const;
+  void take_pass(const PoissonLevel& level, const CyclePass& pass) const;
+  void find_correction(int level);
+  void apply_correction(int level);
+  double over_relaxation() const;
+  void smooth(const PoissonGrid& grid) const;
   void fill_coarser_ghosts(int level, double* ghosts) const;
-  Norms mean_norms(int base, int top);
+  Norms mean_norms(int base, int top, bool meanwhile_correct);
 
   const Mesh& mesh_;
   bool isolated_;
   std::deque<PoissonLevel> levels_;
   exec::Buffer<Norms> norms_;
+  std::optional<exec::Marker> measured_;  // on a GPU
   exec::Buffer<float> bottom_scratch_;
   double unit_ = 1;  // of corrections: a power of two, which keeps them in range and changes no bit
   int passes_;       // of one colour, before a coarser grid and after it

@@ -1,29 +1,12 @@
-// A thread owns a run of four cells along x where the block allows. The passes are bound by the traffic to memory. They
-// are objects, not lambdas, because nvcc calls those through a pointer on the CPU.
+// A thread owns a run of four cells along x where the block allows. The passes are bound by the traffic to memory.
 
 #include <algorithm>
-#include <bit>
 
+#include "exec/kernel_log.hpp"
 #include "exec/launch.hpp"
-#include "exec/math.hpp"
-#include "gravity/sweeps.hpp"
+#include "gravity/passes.hpp"
 
 namespace natal {
-
-/// Turns a number into a place in a box, by shifts if its edges allow.
-struct Places {
-  Int3 extent;
-  int x_bits, y_bits;  ///< negative if they do not
-
-  explicit Places(Int3 size)
-      : extent(size), x_bits(std::countr_zero(unsigned(size.x))), y_bits(std::countr_zero(unsigned(size.y))) {
-    if (!std::has_single_bit(unsigned(size.x * size.y))) x_bits = -1;
-  }
-  NATAL_INLINE Int3 operator()(int n) const {
-    if (x_bits < 0) return unflatten(n, extent);
-    return {n & (extent.x - 1), n >> x_bits & (extent.y - 1), n >> (x_bits + y_bits)};
-  }
-};
 
 /// Runs body(slot, at) for every `stride`th cell of each block. Small blocks share a thread block.
 template <class Body>
@@ -51,10 +34,6 @@ void over_blocks(Device device, const GridShape& shape, Int3 stride, const Body&
                  OverBlocks<Body>{body, Places(extent), stride, shape.blocks, per_group, backwards});
 }
 
-bool has_runs_of_four(const GridShape& shape) {
-  return shape.size.x % 4 == 0 && (!shape.active.y || shape.layer_size() % 4 == 0);
-}
-
 /// Runs Body<4> if the grid allows, and else Body<Short>.
 template <template <int> class Body, int Short, class... Arguments>
 void over_runs(Device device, const GridShape& shape, Int3 stride, bool backwards, const Arguments&... arguments) {
@@ -65,40 +44,21 @@ void over_runs(Device device, const GridShape& shape, Int3 stride, bool backward
 
 constexpr Int3 every_row{1, 1, 1};
 
-template <int N, class T>
-NATAL_INLINE Run<T, N> relaxed(const Pass<T>& pass, int slot, Int3 at, bool from_zero) {
-  const Run<T, N> wanted = Run<T, N>::from(pass.source + pass.grid.shape.index(slot, at));
-  const auto [value, laplacian, diagonal] = pass.grid.template rows<N>(slot, at);
-  const int odd = (at.y + at.z + pass.colour) & 1;
-  Run<T, N> result = from_zero ? Run<T, N>{} : value;
-  NATAL_UNROLL
-  for (int n = 0; n < N; ++n) {
-    const T weight = n % 2 == odd ? pass.over_relaxation : 0;
-    result.at[n] += weight * ratio((from_zero ? 0 : laplacian.at[n]) - wanted.at[n], diagonal.at[n]);
-  }
-  return result;
+static exec::Timed time_pass(const char* name, const GridShape& shape, double bytes_for_each_cell) {
+  return {name, {bytes_for_each_cell * shape.blocks * shape.cells()}};
 }
-
-/// Cells of the other colour are written back as they were, so their readers see no change.
-template <class T, bool FromZero>
-struct Relax {
-  template <int N>
-  struct Body {
-    Pass<T> pass;
-    NATAL_INLINE void operator()(int slot, Int3 at) const {
-      pass.grid.template run<N>(slot, at) = relaxed<N>(pass, slot, at, FromZero);
-    }
-  };
-};
 
 template <class T>
 void relax(Device device, const Pass<T>& pass) {
+  const auto timed =
+      time_pass(sizeof(T) == 4 ? "multigrid: relax" : "multigrid: relax a level", pass.grid.shape, 3 * sizeof(T));
   over_runs<Relax<T, false>::template Body, 2>(device, pass.grid.shape, every_row, pass.colour == 0, pass);
 }
 template void relax(Device, const Pass<float>&);
 template void relax(Device, const Pass<double>&);
 
 void relax_from_zero(Device device, const Pass<float>& pass) {
+  const auto timed = time_pass("multigrid: relax from zero", pass.grid.shape, 8);
   over_runs<Relax<float, true>::Body, 2>(device, pass.grid.shape, every_row, true, pass);
 }
 
@@ -119,24 +79,13 @@ struct RelaxInto {
 };
 
 void relax_into(Device device, const Pass<float>& pass, double unit, double* potential) {
+  const auto timed = time_pass("multigrid: relax and add to the potential", pass.grid.shape, 24);
   over_runs<RelaxInto, 2>(device, pass.grid.shape, every_row, pass.colour == 0, pass, unit, potential);
 }
 
-struct ChebyshevStep {
-  Correction now;
-  float* next;
-  const float* source;
-  float momentum, step;
-
-  NATAL_INLINE void operator()(int slot, Int3 at) const {
-    const std::size_t n = now.shape.index(slot, at);
-    const float last_change = momentum != 0 ? now.values[n] - next[n] : 0;
-    next[n] = now.values[n] + momentum * last_change + step * (now.rows<1>(slot, at).laplacian.at[0] - source[n]);
-  }
-};
-
 void chebyshev_step(Device device, const Correction& now, float* next, const float* source, double momentum,
                     double step) {
+  const auto timed = time_pass("multigrid: Chebyshev step", now.shape, 16);
   over_blocks(device, now.shape, every_row, ChebyshevStep{now, next, source, float(momentum), float(step)});
 }
 
@@ -145,15 +94,6 @@ void add_to_potential(Device device, const Correction& view, double unit, double
   over_blocks(
       device, correction.shape, every_row,
       NATAL_LAMBDA(int slot, Int3 at) { potential[correction.shape.index(slot, at)] += unit * correction(slot, at); });
-}
-
-template <int N, class T>
-NATAL_INLINE Run<T, N> residuals(const GridValues<T>& grid, const T* source, int slot, Int3 at) {
-  Run<T, N> result = Run<T, N>::from(source + grid.shape.index(slot, at));
-  const Run<T, N> laplacian = grid.template rows<N>(slot, at).laplacian;
-  NATAL_UNROLL
-  for (int n = 0; n < N; ++n) result.at[n] -= laplacian.at[n];
-  return result;
 }
 
 template <int N>
@@ -168,51 +108,19 @@ struct StoreResidual {
 };
 
 void find_residual(Device device, const Potential& potential, const double* source, double* residual) {
+  const auto timed = time_pass("multigrid: residual", potential.shape, 24);
   over_runs<StoreResidual, 1>(device, potential.shape, every_row, false, potential, source, residual);
 }
 
-template <int N>
-struct RestrictResidual {
-  Correction fine;
-  const float* source;
-  GridShape coarse;
-  float* coarse_source;
-
-  NATAL_INLINE void operator()(int slot, Int3 at) const {
-    const int rows = (1 + coarse.active.y) * (1 + coarse.active.z);
-    const float share = rows == 4 ? 0.125F : rows == 2 ? 0.25F : 0.5F;
-    Run<float, N / 2> mean{};
-    NATAL_UNROLL
-    for (int row = 0; row < 4; ++row) {
-      if (row >= rows) continue;
-      const Run<float, N> residual = residuals<N>(fine, source, slot, at + octant_of(2 * row));
-      NATAL_UNROLL
-      for (int n = 0; n < N; ++n) mean.at[n / 2] += share * residual.at[n];
-    }
-    Run<float, N / 2>::from(coarse_source + coarse.index(slot, {at.x >> 1, at.y >> 1, at.z >> 1})) = mean;
-  }
-};
-
 void restrict_residual(Device device, const Correction& fine, const float* source, const GridShape& coarse,
                        float* coarse_source) {
+  const auto timed = time_pass("multigrid: restrict", fine.shape, 8.5);
   over_runs<RestrictResidual, 2>(device, fine.shape, coarse.active + every_row, true, fine, source, coarse,
                                  coarse_source);
 }
 
-template <int N>
-struct AddCorrection {
-  Correction coarse, fine;
-
-  NATAL_INLINE void operator()(int slot, Int3 at) const {
-    Run<float, N> sum = fine.run<N>(slot, at);
-    const Run<float, N> change = coarse.in_children<N>(slot, at);
-    NATAL_UNROLL
-    for (int n = 0; n < N; ++n) sum.at[n] += change.at[n];
-    fine.run<N>(slot, at) = sum;
-  }
-};
-
 void add_correction(Device device, const Correction& coarse, const Correction& fine) {
+  const auto timed = time_pass("multigrid: prolong", fine.shape, 8.5);
   if (has_runs_of_four(fine.shape) && (!coarse.shape.active.y || coarse.shape.layer_size() % 2 == 0))
     return over_blocks(device, fine.shape, {4, 1, 1}, AddCorrection<4>{coarse, fine});
   over_blocks(device, fine.shape, {2, 1, 1}, AddCorrection<2>{coarse, fine});
@@ -249,6 +157,7 @@ struct Combine {
 };
 
 void combine(Device device, std::size_t count, double* to, double keep, const double* from, double take, double shift) {
+  const exec::Timed timed("multigrid: combine", {8.0 * double(count) * (1 + (keep != 0) + (take != 0))});
   exec::for_each(device, int((count + Combine::run - 1) / Combine::run), Combine::run,
                  Combine{count, to, from, keep, take, shift});
 }
@@ -282,6 +191,7 @@ struct RunNorms {
 
 void measure_norms(Device device, const Potential& potential, const double* source, Norms* by_block, double unit,
                    float* residual) {
+  const auto timed = time_pass("multigrid: norms", potential.shape, residual != nullptr ? 20 : 16);
   const GridShape& shape = potential.shape;
   if (has_runs_of_four(shape))
     return exec::reduce_groups(device, shape.blocks, shape.cells() / 4, by_block,

@@ -14,7 +14,9 @@ std::string level_name(int level, const char* dataset) { return fmt::format("nat
 
 std::string state_name(int level) { return level_name(level, "state"); }
 
-std::string potential_name(int level) { return level_name(level, "potential"); }
+std::string potential_name(int level, bool earlier) {
+  return level_name(level, earlier ? "earlier potential" : "potential");
+}
 
 void write_checkpoint_header(hdf5::File& file, const Mesh& mesh, const Notes& notes) {
   std::vector<std::string> names;
@@ -83,8 +85,12 @@ std::vector<Particle> Checkpoint::particles() const {
 bool Checkpoint::restore(const Mesh& mesh, Gravity& gravity) const {
   if (!notes_.contains("gravity")) return false;
   for (int level = 0; level < mesh.levels(); ++level) {
-    gravity.restore_level(
-        level, read_blocks<double>(potential_name(level), mesh, level, volume(mesh.geometry().block)).data());
+    for (const bool earlier : {false, true}) {
+      if (earlier && !notes_.contains("gravity_steps")) continue;
+      const auto values =
+          read_blocks<double>(potential_name(level, earlier), mesh, level, volume(mesh.geometry().block));
+      gravity.restore_level(level, earlier, values.data());
+    }
   }
   gravity.resume(notes_);
   return true;

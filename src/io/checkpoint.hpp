@@ -15,7 +15,7 @@ inline constexpr int format_version = 1;
 
 /// The dataset of a level's blocks as they are stored: [block][value].
 std::string state_name(int level);
-std::string potential_name(int level);
+std::string potential_name(int level, bool earlier);
 
 /// Writes all but the blocks' values.
 void write_checkpoint_header(hdf5::File& file, const Mesh& mesh, const Notes& notes);

@@ -55,10 +55,15 @@ void add_exact_state(const Snapshot& snapshot, std::vector<Dataset>& datasets) {
              return snapshot.fluid.stored_level(n).data();
            }});
     if (snapshot.gravity == nullptr) continue;
-    datasets.push_back(
-        {potential_name(level), level, level + 1, {std::size_t(layout.cells())}, Precision::double_, [&](int n) {
-           return snapshot.gravity->stored_level(n).data();
-         }});
+    for (const bool earlier : {false, true}) {
+      const auto values = [&, earlier](int n) { return snapshot.gravity->stored_level(n, earlier).data(); };
+      datasets.push_back({potential_name(level, earlier),
+                          level,
+                          level + 1,
+                          {std::size_t(layout.cells())},
+                          Precision::double_,
+                          values});
+    }
   }
 }
 

@@ -6,7 +6,10 @@
 // its columns go through their layers together, so most table reads (16 bytes each, through the read-only cache)
 // hit in L1. Those reads bound it.
 
+#include <numeric>
+
 #include "exec/cuda.hpp"
+#include "exec/kernel_log.hpp"
 #include "longwave/fluxes.hpp"
 #include "longwave/kernels.hpp"
 #include "longwave/optics.hpp"
@@ -140,9 +143,21 @@ void launch_on_gpu(const Method& method, const Columns& columns, Chunk chunk, vo
     const Workspace<Real> work(workspace, chunk.size, columns.all_layers());
     const auto grid = [](int x, int y) { return dim3((x + threads - 1) / threads, y); };
     const auto queue = cudaStream_t(stream);
-    prepare_layers<<<grid(chunk.size, work.layers), threads, 0, queue>>>(method.tables, columns, chunk, work, findings);
-    band_fluxes<Real, decltype(angles)::value>
-        <<<grid(4 * chunk.size, bands), threads, 0, queue>>>(method.tables, chunk.size, work);
+    // A g-point takes 12 multiply-adds to interpolate its optics in a layer, and 3 to cross it one way at one angle.
+    const double layers = double(chunk.size) * work.layers, band_bytes = 2.0 * bands * sizeof(Real);
+    const double points = std::reduce(std::begin(method.tables.g_points), std::end(method.tables.g_points));
+    {
+      const exec::Timed timed("longwave: prepare layers", {layers * sizeof(LayerTile<Real>) / tile_width}, stream);
+      prepare_layers<<<grid(chunk.size, work.layers), threads, 0, queue>>>(method.tables, columns, chunk, work,
+                                                                           findings);
+    }
+    {
+      const exec::Timed timed("longwave: band fluxes", {0, layers * points * (12 + 6 * angles), method.precision},
+                              stream);
+      band_fluxes<Real, decltype(angles)::value>
+          <<<grid(4 * chunk.size, bands), threads, 0, queue>>>(method.tables, chunk.size, work);
+    }
+    const exec::Timed timed("longwave: write levels", {layers * band_bytes}, stream);
     write_levels<<<grid(chunk.size, columns.layers + 1), threads, 0, queue>>>(columns, chunk, work.fluxes);
     exec::check_launch();
   });

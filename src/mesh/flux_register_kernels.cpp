@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "exec/kernel_log.hpp"
 #include "exec/launch.hpp"
 #include "mesh/flux_register.hpp"
 #include "mesh/interpolation.hpp"
@@ -131,6 +132,8 @@ void FluxRegister<T>::close_step(T courant) {
   T *first = first_.data(), *second = second_.data(), *sums = outer().data;
   const int values = outer().values(), outer_sides = mesh_[level_].outer_sides;
   const bool fresh = std::exchange(outer_is_empty_, false);
+  if (mesh_[level_].recorded_sides == 0) return;
+  const exec::Timed timed("flux integrals", {(3.0 * mesh_[level_].recorded_sides + outer_sides) * values * sizeof(T)});
   exec::for_each(
       mesh_.device(), mesh_[level_].recorded_sides, values, NATAL_LAMBDA(int record, int value) {
         const std::size_t n = std::size_t(record) * values + value;

@@ -147,9 +147,14 @@ NATAL_INLINE void prolong_box(const Piece& piece, const Coarser<T>& coarse, cons
       if (child < volume(scale)) visit(octant_of(child));
     }
   };
+  // A team with members to spare splits into parts, which take the components in turn.
+  const int parts = larger(team.members / volume(cells), 1), part = team.member / (team.members / parts);
+  if (part >= parts) return;
+  team = {team.member % (team.members / parts), team.members / parts};
   for_each_point(cells, team, [&](Int3 at) {
+    if (part >= layout.variables) return;
     const Stencil<T> stencil(coarse.now, piece.source, 0, first + at);
-    for (int n = 0; n < layout.variables; ++n) {
+    for (int n = part; n < layout.variables; n += parts) {
       const Profile<T> profile = stencil.profile(coarse, n * coarse.now.layout.cells());
       T* target = to.data + layout.cell(n, to.origin + scale * at);
       for_each_child([&](Int3 octant) { target[flatten(octant, layout.size)] = profile.child(octant); });
@@ -158,6 +163,7 @@ NATAL_INLINE void prolong_box(const Piece& piece, const Coarser<T>& coarse, cons
   if (!layout.faces) return;
   NATAL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
+    if ((layout.variables + axis) % parts != part) continue;
     const Int3 stagger = unit(axis) * layout.active;
     for_each_point(cells, team, [&](Int3 at) {
       const auto profile = [&](Int3 face) {

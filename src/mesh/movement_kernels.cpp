@@ -1,15 +1,35 @@
+#include <optional>
+
+#include "exec/kernel_log.hpp"
 #include "exec/launch.hpp"
 #include "mesh/interpolation.hpp"
 #include "mesh/movement.hpp"
 
 namespace natal {
 
+/// What the pieces read and write. Only a log of kernels needs to know.
+template <class T>
+exec::Work traffic_of(const exec::Buffer<Piece>& pieces, const Layout& layout) {
+  exec::Work work;
+  if (exec::KernelLog::open() == nullptr) return work;
+  const double children = volume(layout.active + Int3{1, 1, 1});
+  for (const Piece& piece : pieces.to_host()) {
+    const double read = piece.kind == Piece::Kind::copy      ? 1
+                        : piece.kind == Piece::Kind::prolong ? 1 / children
+                                                             : children;
+    work.bytes += (1 + read) * piece.packed_layout(layout).values() * sizeof(T);
+  }
+  return work;
+}
+
 /// Computes this rank's pieces, into their targets or into messages, and sends those off.
 template <class T>
-void send_pieces(const Mesh& mesh, const Transfer& transfer, FieldView<T> source, Coarser<T> coarser,
+void send_pieces(const char* name, const Mesh& mesh, const Transfer& transfer, FieldView<T> source, Coarser<T> coarser,
                  FieldView<T> target) {
   T* message = transfer.prepare<T>(mesh.exchange(), target.layout);
   const Piece* pieces = transfer.outgoing.data();
+  std::optional<exec::Timed> timed;
+  if (transfer.outgoing.size() > 0) timed.emplace(name, traffic_of<T>(transfer.outgoing, target.layout));
   exec::for_each_team(
       mesh.device(), int(transfer.outgoing.size()), NATAL_LAMBDA(int job, int member, int members) {
         const Piece piece = pieces[job];
@@ -23,6 +43,7 @@ void send_pieces(const Mesh& mesh, const Transfer& transfer, FieldView<T> source
         if (piece.kind == Piece::Kind::copy) return copy_box(piece, from, to, team);
         restrict_box(piece, from, to, team);
       });
+  timed.reset();
   mesh.exchange().start();
 }
 
@@ -42,7 +63,7 @@ template <class T>
 HaloFill<T>::HaloFill(const Mesh& mesh, int level, const FieldView<T>& field, const Coarser<T>& coarser,
                       int first_vector)
     : mesh_(mesh), level_(level), field_(field), first_vector_(first_vector) {
-  send_pieces(mesh, mesh[level].halos, field, coarser, field);
+  send_pieces("halos", mesh, mesh[level].halos, field, coarser, field);
 }
 
 template <class T>
@@ -62,14 +83,14 @@ void HaloFill<T>::finish() {
 
 template <class T>
 void restrict_level(const Mesh& mesh, int level, const FieldView<T>& fine, const FieldView<T>& coarse) {
-  send_pieces(mesh, mesh[level].restriction, fine, {}, coarse);
+  send_pieces("restriction", mesh, mesh[level].restriction, fine, {}, coarse);
   receive_pieces(mesh, mesh[level].restriction, coarse);
 }
 
 template <class T>
 void move_level(const Mesh& mesh, const Move& move, const FieldView<T>& old, const Coarser<T>& coarser,
                 const FieldView<T>& to) {
-  send_pieces(mesh, move.transfer, old, coarser, to);
+  send_pieces("regridding", mesh, move.transfer, old, coarser, to);
   receive_pieces(mesh, move.transfer, to);
   if (!to.layout.faces) return;
   const FieldView<T> field = to;

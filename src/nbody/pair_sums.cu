@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "exec/cuda.hpp"
+#include "exec/kernel_log.hpp"
 #include "nbody/pair_sums.hpp"
 
 namespace natal::nbody {
@@ -79,11 +80,19 @@ int best_split(int target_tiles, int source_count) {
   return best;
 }
 
+/// `pairs` that each take so many subtractions, products and multiply-adds.
+template <class Real>
+exec::Work arithmetic(double pairs, int operations) {
+  return {0, pairs * operations, sizeof(Real) == 4 ? Precision::single : Precision::double_};
+}
+
 template <class Law>
 Outputs<Law> sum_one_way(const PairJob<Law>& job, exec::Buffer<typename Law::Real>& sums) {
   constexpr int held = Law::inputs <= 5 ? 4 : 2;
   const int tiles = pieces(job.targets.count, held * lanes), split = best_split(tiles, job.source_count);
   const Outputs<Law> result = lay_out<Law>(sums, job.targets.count, split);
+  const double pairs = double(job.targets.count) * job.source_count;
+  const exec::Timed timed("N-body: one-way sums", arithmetic<typename Law::Real>(pairs, Law::outputs == 1 ? 7 : 12));
   split_sums<Law, held><<<dim3(tiles, split), split_warps * lanes>>>(job, result);
   exec::check_launch();
   return result;
@@ -157,6 +166,7 @@ Outputs<Acceleration<Real>> sum_both_ways(const PairJob<Acceleration<Real>>& job
   const int tiles = pieces(job.source_count, tile), offsets = tiles / 2 + 1;
   const int per_launch = std::min(offsets, pieces(blocks_per_launch, tiles));
   const auto result = lay_out<Acceleration<Real>>(sums, tiles * tile, 2 * per_launch);
+  const exec::Timed timed("N-body: two-way sums", arithmetic<Real>(0.5 * job.source_count * job.source_count, 16));
   for (int first = 0; first < offsets; first += per_launch) {
     mutual_sums<Real, held><<<dim3(tiles, std::min(per_launch, offsets - first)), threads>>>(job, first, result);
   }

@@ -1,3 +1,4 @@
+#include "exec/kernel_log.hpp"
 #include "mesh/interpolation.hpp"
 #include "mesh/walls.hpp"
 #include "particles/cloud.hpp"
@@ -113,6 +114,7 @@ Masses Deposit::add_residents(int level) {
   masses_[level].fit(mesh_[level]);
   masses_[level].zero();
   const Batch batch = store_.on(level);
+  const exec::Timed timed("particles: deposit", {4.0 * sizeof(double) * batch.count});
   for_each_particle(mesh_.device(), batch.count,
                     AddResident{{Clouds::on(mesh_, level), unit, masses_[level].data()}, batch});
   return masses_[level].on(mesh_[level]);

@@ -1,6 +1,7 @@
 // Massive particles take kick-drift-kick steps. Tracers take Heun's: along the gas's velocity at the start, and then
 // half the way to where that at the end would have taken them.
 
+#include "exec/kernel_log.hpp"
 #include "particles/loops.hpp"
 #include "particles/push.hpp"
 
@@ -53,11 +54,13 @@ struct CloseStep : Push {
 };
 
 void open_step(Device device, const Batch& batch, const Surroundings& start, double dt) {
+  const exec::Timed timed("particles: kick and drift", {12.0 * sizeof(double) * batch.count});
   for_each_particle(device, batch.count, OpenStep{{batch, start, dt}});
 }
 
 Extremes close_step(Device device, const Batch& batch, const Surroundings& end, double dt,
                     exec::Buffer<std::byte>& room) {
+  const exec::Timed timed("particles: closing kick", {10.0 * sizeof(double) * batch.count});
   return sum_particles<Extremes>(device, batch.count, room, CloseStep{{batch, end, dt}});
 }
 

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "exec/kernel_log.hpp"
 #include "mesh/walls.hpp"
 #include "particles/post.hpp"
 #include "particles/store.hpp"
@@ -146,6 +147,7 @@ void ParticleStore::sort(int base, Batch newcomers) {
   tickets.rows = rows_.data();
   tickets.seats = reinterpret_cast<Seat*>(seats_.data());
   for (const Batch& batch : batches) {
+    const exec::Timed timed("particles: sort, count", {double(sizeof(Double3) + sizeof(Seat)) * batch.count});
     tickets.batch = batch;
     for_each_particle(device, batch.count, tickets);
     tickets.seats += batch.count;
@@ -172,6 +174,7 @@ void ParticleStore::sort(int base, Batch newcomers) {
                  rows_in_block,
                  reinterpret_cast<Destination*>(destinations_.data())};
   for (const Batch& batch : batches) {
+    const exec::Timed timed("particles: sort, copy", {double(2 * sizeof(Particle) + sizeof(Seat)) * batch.count});
     copy.batch = batch;
     for_each_particle(device, batch.count, copy);
     copy.seats += batch.count;

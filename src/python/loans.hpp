@@ -62,6 +62,8 @@ class Loans {
   /// Calls `work` once the solver has its memory and has adopted the changes of all ranks, which call this together.
   void with_solver(const std::function<void()>& work);
 
+  bool empty() const { return entries_.empty(); }
+
   /// Likewise adopts the changes, and leaves the arrays that remain with their values.
   void close() {
     with_solver([&] { entries_.clear(); });

@@ -124,9 +124,9 @@ void bind_session(nb::module_& module) {
       .def("record_in",
            [](Session& self, const std::string& folder, bool overwrite) { self.record_in(folder, overwrite); })
       .def("step",
-           [](Session& self, double until) {
+           [](Session& self, double until, bool more_follow) {
              const nb::gil_scoped_release others_may_run;
-             self.step(until);
+             self.step(until, more_follow);
              return self.simulation().time();
            })
       .def("finish", &Session::finish)

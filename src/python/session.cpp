@@ -54,7 +54,7 @@ void Session::record_in(const fs::path& folder, bool overwrite) {
   loans_->with_solver([&] { recorder_.emplace(*current_, folder, source_.checkpoint()); });
 }
 
-void Session::step(double until) {
+void Session::step(double until, bool more_follow) {
   Simulation& simulation = *current_;
   if (broken_) throw RunError("an earlier step failed half-way; start again from a checkpoint");
   if (!(until > simulation.time())) throw InputError("until must be later than the simulation's time");
@@ -76,7 +76,7 @@ void Session::step(double until) {
       throw RunError(error.key + ' ' + error.what());
     }
     broken_ = false;
-    if (recorder_) recorder_->record();
+    if (recorder_) recorder_->record(more_follow && loans_->empty());
   });
 }
 

@@ -22,7 +22,8 @@ class Session {
   /// Keeps a run's folder from now on, as `natal run` does.
   void record_in(const std::filesystem::path& folder, bool overwrite);
   /// One root step, which does not pass `until`, nor the problem's end unless `until` or the time is beyond it.
-  void step(double until);
+  /// `more_follow` promises that the next call is another step, or finish().
+  void step(double until, bool more_follow);
   /// Completes the folder's files.
   void finish(bool interrupted);
   void write(const std::filesystem::path& path, bool checkpoint);

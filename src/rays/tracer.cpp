@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "comm/world.hpp"
+#include "exec/kernel_log.hpp"
 
 namespace natal::rays {
 
@@ -35,6 +36,10 @@ Tally Tracer::trace(const Scene& scene, std::span<const Emitter> emitters, int g
   Tally total;
   for (const Tally& one : tallies_.to_host())
     total = {total.escaped + one.escaped, total.dropped + one.dropped, total.crossings + one.crossings};
+  if (auto* log = exec::KernelLog::open()) {  // a crossing reads each absorber's density, and adds to its sum
+    log->add_work("rays",
+                  {double(total.crossings) * scene.channels.absorbers * (sizeof(float) + sizeof(std::int64_t))});
+  }
   return total;
 }
 
@@ -53,9 +58,12 @@ void Tracer::follow(int depth) {
 void Tracer::run_batch(const Generation& from, std::int64_t first, int count, Generation& to) {
   to.stopped.resize(count);
   counts_.zero();
-  march_batch(device_, scene_, groups_,
-              {from.stopped.data(), from.arrivals.data(), first, 4 * std::int64_t{from.parents}, count,
-               to.stopped.data(), counts_.data(), tallies_.data()});
+  {
+    const exec::Timed timed("rays", {});  // trace() adds the work
+    march_batch(device_, scene_, groups_,
+                {from.stopped.data(), from.arrivals.data(), first, 4 * std::int64_t{from.parents}, count,
+                 to.stopped.data(), counts_.data(), tallies_.data()});
+  }
   const std::vector<int> counts = counts_.to_host();
   to.parents = counts[0];
   if (comm::size() > 1) exchange(to, counts[1]);

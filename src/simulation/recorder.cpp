@@ -18,6 +18,38 @@ void remove_from(const std::vector<io::NumberedFile>& files, int first) {
   }
 }
 
+/// A row of the history, but for the columns of the gas, which take longer.
+class Row {
+ public:
+  explicit Row(const Simulation& simulation)
+      : clock_{{"time", simulation.time()}, {"dt", simulation.last_dt()}, {"cells", simulation.leaf_cells()}},
+        potential_energy_(simulation.gravity() != nullptr ? simulation.gravity()->potential_energy() : 0),
+        others_(simulation.report()) {}
+
+  Report with(const Totals& gas) const {
+    Report row = clock_;
+    row.insert(row.end(), {{"mass", gas.mass},
+                           {"momentum_x", gas.momentum.x},
+                           {"momentum_y", gas.momentum.y},
+                           {"momentum_z", gas.momentum.z},
+                           {"energy", gas.energy},
+                           {"kinetic_energy", gas.kinetic_energy},
+                           {"magnetic_energy", gas.magnetic_energy},
+                           {"max_div_b", gas.max_div_b},
+                           {"repaired_cells", gas.repaired_cells},
+                           {"floored_cells", gas.floored_cells},
+                           {"added_mass", gas.added_mass},
+                           {"potential_energy", potential_energy_}});
+    row.insert(row.end(), others_.begin(), others_.end());
+    return row;
+  }
+
+ private:
+  Report clock_;
+  double potential_energy_;
+  Report others_;
+};
+
 }  // namespace
 
 bool is_star_history(const fs::path& path) {
@@ -42,26 +74,7 @@ void keep_copy(const fs::path& checkpoint, const fs::path& copy) {
   fs::rename(io::partial_path(copy), copy);
 }
 
-Report history_row(const Simulation& simulation) {
-  const Totals gas = simulation.fluid().totals();
-  Report row{{"time", simulation.time()},
-             {"dt", simulation.last_dt()},
-             {"cells", simulation.leaf_cells()},
-             {"mass", gas.mass},
-             {"momentum_x", gas.momentum.x},
-             {"momentum_y", gas.momentum.y},
-             {"momentum_z", gas.momentum.z},
-             {"energy", gas.energy},
-             {"kinetic_energy", gas.kinetic_energy},
-             {"magnetic_energy", gas.magnetic_energy},
-             {"max_div_b", gas.max_div_b},
-             {"repaired_cells", gas.repaired_cells},
-             {"floored_cells", gas.floored_cells},
-             {"added_mass", gas.added_mass},
-             {"potential_energy", simulation.gravity() != nullptr ? simulation.gravity()->potential_energy() : 0}};
-  std::ranges::copy(simulation.report(), std::back_inserter(row));
-  return row;
-}
+Report history_row(const Simulation& simulation) { return Row(simulation).with(simulation.fluid().totals()); }
 
 Report star_row(double time, const Star& star) {
   return {{"time", time},
@@ -129,7 +142,8 @@ Recorder::Recorder(const Simulation& simulation, fs::path folder, const io::Chec
     } else if (is_star_history(folder_ / "stars.csv")) {
       fs::remove(folder_ / "stars.csv");
     }
-    add_history(first);
+    add_stars();
+    history_->append(simulation.steps(), {first});
   });
   if (resumed != nullptr) return;
   write_snapshot();
@@ -148,17 +162,20 @@ double Recorder::snapshot_time_after(double time) const {
 double Recorder::next_stop() const { return snapshot_time_; }
 
 /// The stars come first, so that a step in the history is whole in both files.
-void Recorder::add_history(const Report& row) {
-  if (star_history_) {
-    std::vector<Report> rows;
-    for (const Star& star : simulation_.stars()) rows.push_back(star_row(simulation_.time(), star));
-    star_history_->append(simulation_.steps(), rows);
-  }
-  if (history_) history_->append(simulation_.steps(), {row});
+void Recorder::add_stars() {
+  if (!star_history_) return;
+  std::vector<Report> rows;
+  for (const Star& star : simulation_.stars()) rows.push_back(star_row(simulation_.time(), star));
+  star_history_->append(simulation_.steps(), rows);
+}
+
+void Recorder::finish_row() {
+  if (row_) row_->finish();
 }
 
 void Recorder::write_snapshot() {
   if (!schedule_.snapshots || snapshot_step_ == simulation_.steps()) return;
+  finish_row();
   snapshot_step_ = simulation_.steps();
   io::write_snapshot(snapshot_of(simulation_, problem_text_, nullptr), io::snapshot_path(folder_, snapshots_++),
                      writer_);
@@ -166,6 +183,7 @@ void Recorder::write_snapshot() {
 
 void Recorder::write_checkpoint() {
   if (!schedule_.checkpoints || checkpoint_step_ == simulation_.steps()) return;
+  finish_row();
   checkpoint_step_ = simulation_.steps();
   const fs::path path = io::checkpoint_path(folder_, checkpoints_++);
   for (auto* table : {&history_, &star_history_}) {
@@ -185,8 +203,17 @@ void Recorder::delete_old_checkpoints() {
   if (!files.empty()) whole_checkpoints_ = files.back().number + 1;
 }
 
-void Recorder::record() {
-  add_history(history_row(simulation_));
+void Recorder::record(bool more_follow) {
+  finish_row();
+  add_stars();
+  const auto add = [this, step = simulation_.steps(), row = Row(simulation_)](const Totals& gas) {
+    if (history_) history_->append(step, {row.with(gas)});
+  };
+  if (more_follow && !simulation_.finished()) {
+    row_ = simulation_.fluid().totals_later(add);
+  } else {
+    add(simulation_.fluid().totals());
+  }
   if (simulation_.time() >= snapshot_time_ || double(simulation_.steps()) >= schedule_.steps) write_snapshot();
   snapshot_time_ = simulation_.time() >= snapshot_time_ ? snapshot_time_after(simulation_.time()) : snapshot_time_;
   const bool by_steps = schedule_.checkpoint_steps > 0 && simulation_.steps() % schedule_.checkpoint_steps == 0;
@@ -200,6 +227,11 @@ void Recorder::record() {
 void Recorder::finish(bool interrupted) {
   if (!interrupted) write_snapshot();
   write_checkpoint();
+  wait();
+}
+
+void Recorder::wait() {
+  finish_row();
   writer_.wait();
   delete_old_checkpoints();
 }

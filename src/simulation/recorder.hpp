@@ -29,16 +29,18 @@ class Recorder {
   double next_stop() const;
   /// Call it when the simulation's end has moved.
   void plan_again() { snapshot_time_ = snapshot_time_after(simulation_.time()); }
-  /// Writes what is due after a step.
-  void record();
+  /// Writes what is due after a step. If `more_follow`, the next step or wait() writes the history's row, and
+  /// nothing else may change the simulation before then.
+  void record(bool more_follow = false);
   /// Writes the last files, and waits for all. A run that was interrupted gets no last snapshot.
   void finish(bool interrupted);
 
   /// Waits for the files under way.
-  void wait() { writer_.wait(); }
+  void wait();
 
  private:
-  void add_history(const Report& row);
+  void add_stars();
+  void finish_row();
   void write_snapshot();
   void write_checkpoint();
   void delete_old_checkpoints();
@@ -50,6 +52,7 @@ class Recorder {
   std::string problem_text_;
   std::optional<io::StepTable> history_, star_history_;  // on rank 0
   io::BackgroundWriter writer_;
+  std::shared_ptr<Chore> row_;  // the last one that was put off
 
   int snapshots_ = 0, checkpoints_ = 0;  // so far
   int whole_checkpoints_ = 0;            // when old ones were last deleted

@@ -25,7 +25,7 @@ RunSummary run(Simulation& simulation, const RunOptions& options) {
       throw;
     }
     simulation.time_sheet().turn_to("output");
-    recorder.record();
+    recorder.record(true);
     for (const auto& observe : options.observers) observe(simulation);
     if (options.show_progress && comm::is_root()) progress.update();
     stop = options.should_stop && comm::sum(std::int64_t{options.should_stop()}) > 0;

@@ -34,10 +34,17 @@ def test_an_example_runs_and_is_drawn(tmp_path, path):
 def test_the_benchmarks_report_figures():
     names = ["gas", "mhd", "gas-adaptive", "mhd-adaptive", "sizes", "turbulence", "cpu", "messages", "regrid"]
     names += ["chemistry", "rays", "stromgren"]
-    names += ["multigrid", "gravity", "particles"]
-    figures = json.loads(natal("bench", *names, "--quick", "--json", "--device", DEVICE).stdout)["figures"]
+    names += ["multigrid", "gravity", "particles", "blocks"]
+    report = json.loads(natal("bench", *names, "--quick", "--json", "--device", DEVICE).stdout)
+    figures, kernels = report["figures"], report["kernels"]
     assert {figure["benchmark"] for figure in figures} == set(names)
     assert all(figure["value"] > 0 for figure in figures if figure["unit"] != "% more")
+    named = {kernel["name"].split(":")[0] for kernel in kernels}
+    assert named >= {"gas stage", "MHD stage", "history's sums", "halos", "multigrid", "particles", "rays", "chemistry"}
+    assert all(kernel["seconds"] > 0 and ("share_of_bandwidth" in kernel) == (DEVICE == "gpu") for kernel in kernels)
+    # Four steps of 16^3 cells each read five variables three times, and write them twice.
+    stage = next(k for k in kernels if (k["benchmark"], k["name"]) == ("gas", "gas stage"))
+    assert (stage["calls"], stage["bytes"]) == (8, 4 * 16**3 * 5 * 5 * 8)
 
 
 def test_a_comparison_flags_the_figures_that_have_lost(tmp_path):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/kernel_log.hpp"
 #include "exec/portable.hpp"
 #include "fluid/stage/families.hpp"
 
@@ -31,6 +32,10 @@ Tiling Tiling::choose(const Layout& layout, int blocks, int wanted_tiles) {
 template <class T>
 void run_stage(Device device, const Scheme& scheme, const Stage<T>& stage, Slots slots) {
   if (slots.count == 0) return;
+  Layout moved = stage.input.layout;  // read from the input and the start, and written
+  moved.variables = scheme.ideal ? 5 : 4;
+  const exec::Timed timed(scheme.magnetised ? "MHD stage" : "gas stage",
+                          {(stage.start != nullptr ? 3.0 : 2.0) * slots.count * moved.values() * sizeof(T)});
   if constexpr (exec::has_cuda) {
     if (device == Device::gpu) {
       return scheme.magnetised ? run_stage_on_gpu<T, true>(scheme, stage, slots)
