@@ -112,7 +112,9 @@ class FluidOf final : public Fluid {
 
   const void* sample(int level, int quantity, Precision precision) const override {
     void* scratch = state_.levels[level].middle.data();  // idle between steps, and four numbers a cell or more
-    if (precision == Precision::single) sample_field(state_, level, quantity, static_cast<float*>(scratch));
+    if constexpr (std::is_same_v<T, float>) {            // double precision is never written as single
+      if (precision == Precision::single) sample_field(state_, level, quantity, static_cast<float*>(scratch));
+    }
     if (precision == Precision::double_) sample_field(state_, level, quantity, static_cast<double*>(scratch));
     return scratch;
   }

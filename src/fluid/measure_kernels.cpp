@@ -117,7 +117,6 @@ template Wishes find_wishes(const FluidState<float>&, int, Program, const double
 template Wishes find_wishes(const FluidState<double>&, int, Program, const double*);
 template void sample_field(const FluidState<float>&, int, int, float*);
 template void sample_field(const FluidState<float>&, int, int, double*);
-template void sample_field(const FluidState<double>&, int, int, float*);
 template void sample_field(const FluidState<double>&, int, int, double*);
 
 }  // namespace natal
