@@ -47,7 +47,7 @@ def resources(ranks: list[Path]) -> dict[str, float]:
     kinds = {"heap MB": "RssAnon", "shared MB": "RssShmem", "code MB": "RssFile"}
     return {
         **{title: status(name) * 1024 / 1e6 for title, name in kinds.items()},
-        "host MB": status("VmRSS") * 1024 / 1e6,
+        "peak MB": status("VmHWM") * 1024 / 1e6,
         "GPU MB": gpu_megabytes(ranks),
         "files": sum(len(list((rank / "fd").iterdir())) for rank in ranks),
         "threads": status("Threads"),
@@ -90,7 +90,9 @@ def main() -> None:
     if run.returncode != 0:
         sys.exit("the run failed")
     quarter = SAMPLES // 4
-    for name in ("host MB", "GPU MB", "files", "threads"):
+    if rows[quarter]["step"] < 60:  # the heap settles over the first checkpoints
+        sys.exit("too few steps to tell; run for longer, and alone on the GPU")
+    for name in ("peak MB", "GPU MB", "files", "threads"):
         early, late = (median(row[name] for row in part) for part in (rows[quarter : 2 * quarter], rows[-quarter:]))
         if late > (1 + GROWTH) * early + SLACK:
             sys.exit(f"{name} grew from {early:.0f} to {late:.0f}")
