@@ -27,6 +27,24 @@ struct MultiplyAdds {
   }
 };
 
+struct Reads {
+  struct alignas(16) Pair {
+    std::uint64_t low, high;
+  };
+  static constexpr int threads = 256, each = 4;
+  Pair* pairs;
+
+  NATAL_INLINE void operator()(int group, int item) const {
+    std::uint64_t sum = 0;
+    NATAL_UNROLL
+    for (int n = 0; n < each; ++n) {
+      const Pair pair = pairs[(group * each + n) * threads + item];
+      sum += pair.low + pair.high;
+    }
+    if (sum == 1) pairs->low = 0;  // never, but the compiler cannot know
+  }
+};
+
 namespace {
 
 template <class Work>
@@ -52,9 +70,11 @@ double multiply_adds() {
 }  // namespace
 
 Peaks Peaks::measure() {
-  const Buffer<std::byte> room(Device::gpu, std::size_t{1} << 30);
-  const std::size_t half = room.size() / 2;
-  return {best_rate(double(room.size()), [&] { copy_within(Memory::gpu, room.data(), room.data() + half, half); }),
+  Buffer<Reads::Pair> room(Device::gpu, std::size_t{1} << 26);
+  room.zero();
+  const int groups = int(room.size()) / (Reads::each * Reads::threads);
+  return {best_rate(double(room.size() * sizeof(Reads::Pair)),
+                    [&] { for_each(Device::gpu, groups, Reads::threads, Reads{room.data()}); }),
           multiply_adds<float>(), multiply_adds<double>()};
 }
 

@@ -7,6 +7,7 @@
 #endif
 
 #include <array>
+#include <utility>
 
 #include "exec/math.hpp"
 
@@ -122,6 +123,21 @@ struct Pack {
 };
 
 NATAL_INLINE bool any_positive(double x) { return x > 0; }
+
+/// `pack` moved up by one lane, with the last lane of `before` in its first.
+template <class T>
+NATAL_INLINE Pack<T> shifted_in(Pack<T> before, Pack<T> pack) {
+  constexpr int width = Pack<T>::width;
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+#ifdef __clang__
+    return Pack<T>::of(__builtin_shufflevector(before.lanes, pack.lanes, (width - 1 + Lane)...));
+#else
+    return Pack<T>::of(__builtin_shuffle(before.lanes, pack.lanes, typename Pack<T>::Mask{(width - 1 + Lane)...}));
+#endif
+  }
+  (std::make_integer_sequence<int, width>{});
+}
+NATAL_INLINE double shifted_in(double before, double /*pack*/) { return before; }
 
 /// Starts to bring a line into the core's second cache. The address need not be valid.
 NATAL_INLINE void prefetch(const void* address) {

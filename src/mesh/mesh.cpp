@@ -1,6 +1,7 @@
 #include "mesh/mesh.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "comm/world.hpp"
@@ -47,7 +48,12 @@ void Mesh::plan_level(int index) {
     origins[slot] = tree_[index].coordinates[level.first + slot] * geometry().block;
   level.origins.assign(origins);
 
-  const HaloPlan halos = plan_halos(distribution(), index);
+  HaloPlan halos = plan_halos(distribution(), index);
+  if (device_ == Device::cpu) {  // in rows along x, where a block's rim is dearest to fetch
+    const auto row = [&](int slot) { return std::tuple(origins[slot].z, origins[slot].y, origins[slot].x); };
+    std::ranges::sort(halos.order.begin(), halos.order.begin() + halos.interior, {}, row);
+    std::ranges::sort(halos.order.begin() + halos.interior, halos.order.end(), {}, row);
+  }
   level.slots = halos.slots;
   level.neighbours.assign(halos.neighbours);
   level.order.assign(halos.order);
