@@ -53,15 +53,13 @@ void add_shares(nlohmann::ordered_json& entry, const exec::Work& work, double se
   if (work.multiply_adds > 0) entry["share_of_arithmetic"] = work.multiply_adds / (seconds * arithmetic);
 }
 
-void print_json(const Bench& bench, const char* precision) {
+void print_json(const Bench& bench, const char* precision, const exec::Peaks& peaks) {
   nlohmann::ordered_json result{{"version", NATAL_VERSION},
                                 {"device", exec::device_name(bench.device)},
                                 {"ranks", comm::size()},
                                 {"threads", exec::processors(Device::cpu)},
                                 {"precision", precision}};
-  const bool gpu = bench.device == Device::gpu;
-  const exec::Peaks peaks = gpu ? exec::Peaks::measure() : exec::Peaks{};
-  if (gpu) {
+  if (bench.device == Device::gpu) {
     result["peaks"] = {{"bytes/s", peaks.bytes},
                        {"single multiply-adds/s", peaks.single_multiply_adds},
                        {"double multiply-adds/s", peaks.double_multiply_adds}};
@@ -145,11 +143,14 @@ void run(const Options& options) {
     fmt::print("{}; {} rank(s) of {} CPU thread(s); {} precision unless stated\n", exec::device_name(bench.device),
                comm::size(), exec::processors(Device::cpu), precision);
   }
+  // First, because the bandwidth has measured up to 15% low just after a benchmark.
+  const bool measures_peaks = options.json && comm::is_root() && bench.device == Device::gpu;
+  const exec::Peaks peaks = measures_peaks ? exec::Peaks::measure() : exec::Peaks{};
   for (const auto& name : names) {
     bench.running = name;
     benchmarks()[name].run(bench);
   }
-  if (options.json && comm::is_root()) print_json(bench, precision);
+  if (options.json && comm::is_root()) print_json(bench, precision, peaks);
   if (!options.compare.empty()) comm::on_root([&] { compare(bench.figures, earlier, options.compare); });
 }
 

@@ -6,7 +6,7 @@ namespace natal::exec {
 
 /// The most that the GPU in use does in a second.
 struct Peaks {
-  double bytes;  ///< in a pass that only reads, which is faster than a copy
+  double bytes;  ///< in a pass that only reads
   double single_multiply_adds, double_multiply_adds;
 
   /// Takes a tenth of a second, and 1 GiB.
