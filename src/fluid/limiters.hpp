@@ -2,7 +2,7 @@
 
 // Piecewise-linear reconstruction. A limiter gives half the slope across a cell from its two one-sided differences.
 
-#include "exec/math.hpp"
+#include "exec/ratio_if.hpp"
 
 namespace natal {
 
@@ -20,7 +20,7 @@ struct VanLeer {
   template <class Real>
   NATAL_INLINE Real operator()(Real down, Real up) const {
     const Real product = down * up;
-    return select(is_positive(product), ratio(product, down + up), Real(0));
+    return ratio_if(is_positive(product), product, down + up);
   }
 };
 

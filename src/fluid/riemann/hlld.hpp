@@ -1,5 +1,8 @@
 #pragma once
 
+#include <limits>
+
+#include "exec/ratio_if.hpp"
 #include "fluid/riemann/hllc.hpp"
 
 namespace natal {
@@ -22,98 +25,112 @@ struct Hlld {
   /// Nearer than this, an Alfven wave is taken to travel with the fast one, and the transverse field does not jump.
   static constexpr double degenerate = 1e-4;
 
-  /// The state between a fast wave, at `wave`, and its Alfven wave, where the gas moves at `speed`.
   template <class Real>
-  NATAL_INLINE static Primitive<Real> behind_fast_wave(const Primitive<Real>& w, Real wave, Real speed, Real density,
-                                                       Real scale) {
-    const Real inflow = wave - w.velocity.x, tension = square(w.field.x);
-    const Real gap = density * square(wave - speed) - tension;
-    const auto distinct = magnitude(gap) > Real(degenerate) * scale;
-    const Real per_gap = inverse(gap);
-    const Real shear = select(distinct, w.field.x * (speed - w.velocity.x) * per_gap, Real(0));
-    const Real squeeze = select(distinct, (w.density * square(inflow) - tension) * per_gap, Real(1));
-    return {density,
-            {speed, w.velocity.y - shear * w.field.y, w.velocity.z - shear * w.field.z},
-            w.pressure,
-            {w.field.x, squeeze * w.field.y, squeeze * w.field.z}};
+  NATAL_INLINE static auto holds_face(const WaveBounds<Real>& waves) {
+    return !is_positive(waves.slow) && is_positive(waves.fast);
   }
 
-  /// `side` with the transverse velocity and field that lie between the two Alfven waves.
-  template <class Real>
-  NATAL_INLINE static Primitive<Real> between_alfven_waves(Primitive<Real> side, const Primitive<Real>& left,
-                                                           const Primitive<Real>& right, Real left_root,
-                                                           Real right_root, Real sign) {
-    const Real per_sum = inverse(left_root + right_root), left_share = left_root * per_sum,
-               right_share = right_root * per_sum;
-    const Real kick = sign * per_sum, twist = sign * left_root * right_share;
+  /// `w` with the transverse velocity and field that it has behind a fast wave, where the gas moves at `speed`, if the
+  /// face is `in_fan`. `swept` is the wave's speed through `w` times the density.
+  template <class Mask, class Real>
+  NATAL_INLINE static Primitive<Real> cross_fast_wave(Mask in_fan, Primitive<Real> w, Real wave, Real swept, Real speed,
+                                                      Real scale) {
+    const Real gap = swept * (wave - speed) - square(w.field.x);
+    const Real jolt = ratio_if(in_fan && magnitude(gap) > Real(degenerate) * scale, speed - w.velocity.x, gap);
+    const Real shear = w.field.x * jolt, squeeze = swept * jolt;
     NATAL_UNROLL
     for (int n = 1; n < 3; ++n) {
-      side.velocity[n] =
-          left_share * left.velocity[n] + right_share * right.velocity[n] + kick * (right.field[n] - left.field[n]);
-      side.field[n] =
-          left_share * right.field[n] + right_share * left.field[n] + twist * (right.velocity[n] - left.velocity[n]);
+      w.velocity[n] -= shear * w.field[n];
+      w.field[n] += squeeze * w.field[n];
     }
-    return side;
+    return w;
+  }
+
+  /// `near` with the transverse velocity and field that lie between the two Alfven waves, if the face is `between`
+  /// them. `near` is `left` or `right`. The roots are those of the densities on its side and the other, negative on the
+  /// left, and `sign` is that of the normal field.
+  template <class Mask, class Real>
+  NATAL_INLINE static Primitive<Real> cross_alfven_wave(Mask between, Primitive<Real> near, const Primitive<Real>& left,
+                                                        const Primitive<Real>& right, Real near_root, Real far_root,
+                                                        Real sign) {
+    const Real per_sum = ratio_if(between, Real(1), magnitude(near_root) + magnitude(far_root));
+    const Real drag = far_root * per_sum, pull = sign * per_sum, twist = sign * near_root;
+    NATAL_UNROLL
+    for (int n = 1; n < 3; ++n) {
+      const Real jump = drag * (right.velocity[n] - left.velocity[n]) + pull * (right.field[n] - left.field[n]);
+      near.velocity[n] += jump;
+      near.field[n] -= twist * jump;
+    }
+    return near;
   }
 
   template <class Gas, class Real>
   NATAL_INLINE static Conserved<Real> ideal_flux(const Gas& gas, const Primitive<Real>& left,
                                                  const Primitive<Real>& right, const WaveBounds<Real>& waves) {
     const auto contact = contact_wave(gas, left, right, waves);
-    const Real left_stretch = inverse(waves.slow - contact.speed), right_stretch = inverse(waves.fast - contact.speed);
-    const auto star = [&](const Primitive<Real>& w, Real wave, Real stretch) {
-      return behind_fast_wave(w, wave, contact.speed, w.density * (wave - w.velocity.x) * stretch,
-                              magnitude(contact.pressure));
+    const Real speed = contact.speed, pressure = contact.pressure;
+    const auto in_fan = holds_face(waves), from_left = is_positive(speed);
+    const Real left_swept = left.density * (waves.slow - left.velocity.x);
+    const Real right_swept = right.density * (waves.fast - right.velocity.x);
+    const auto left_star = cross_fast_wave(in_fan, left, waves.slow, left_swept, speed, magnitude(pressure));
+    const auto right_star = cross_fast_wave(in_fan, right, waves.fast, right_swept, speed, magnitude(pressure));
+
+    // The density behind a fast wave is swept / (wave - speed), so one inverse root gives it and its root. Cold gas may
+    // sweep nothing, which must not spoil a face that does not use the result.
+    const auto scale = [&](Real swept, Real wave) {
+      constexpr auto tiny = 4 * std::numeric_limits<typename Gas::Number>::min();
+      return inverse_root(fused(magnitude(swept), magnitude(wave - speed), Real(tiny)));
     };
-    const Primitive<Real> left_star = star(left, waves.slow, left_stretch),
-                          right_star = star(right, waves.fast, right_stretch);
-    const Real left_root = root(left_star.density), right_root = root(right_star.density);
+    const Real left_scale = scale(left_swept, waves.slow), right_scale = scale(right_swept, waves.fast);
+    const Real left_root = left_swept * left_scale, right_root = right_swept * right_scale;
+    const Real near_root = select(from_left, left_root, right_root),
+               far_root = select(from_left, right_root, left_root);
+    const Real per_lead = near_root * select(from_left, left_scale, right_scale);  // 1 / (wave - speed)
+
     const Real normal = left.field.x, sign = select(is_positive(normal), Real(1), Real(-1));
+    const Primitive<Real> outer = select_state(from_left, left, right);
+    Primitive<Real> middle = select_state(from_left, left_star, right_star);
+    middle.density = select(in_fan, square(near_root), outer.density);
+    middle.velocity.x = select(in_fan, speed, outer.velocity.x);
+    const Primitive<Real> inner = cross_alfven_wave(in_fan && magnitude(speed * near_root) < magnitude(normal), middle,
+                                                    left_star, right_star, near_root, far_root, sign);
 
-    const auto from_left = is_positive(contact.speed);
-    const Primitive<Real> outer = select_state(from_left, left, right),
-                          middle = select_state(from_left, left_star, right_star);
-    const Primitive<Real> inner = between_alfven_waves(middle, left_star, right_star, left_root, right_root, sign);
-    const Real wave = select(from_left, waves.slow, waves.fast),
-               signed_root = select(from_left, -left_root, right_root);
     const auto work = [](const Primitive<Real>& w) { return dot(w.velocity, w.field); };
-    const Real outer_energy = gas.energy(outer), outer_pressure = gas.total_pressure(outer);
-    const Real middle_energy = select(from_left, left_stretch, right_stretch) *
-                               ((wave - outer.velocity.x) * outer_energy - outer_pressure * outer.velocity.x +
-                                contact.pressure * contact.speed + normal * (work(outer) - work(middle)));
-    const Real inner_energy = middle_energy + sign * signed_root * (work(middle) - work(inner));
-
-    const auto supersonic = is_positive(wave * contact.speed);
-    const auto sub_alfvenic = magnitude(contact.speed * signed_root) < magnitude(normal);
-    return gas.flux(select_state(supersonic, outer, select_state(sub_alfvenic, inner, middle)),
-                    select(supersonic, outer_energy, select(sub_alfvenic, inner_energy, middle_energy)),
-                    select(supersonic, outer_pressure, contact.pressure), Real(0), Real(1));
+    const Real wave = select(from_left, waves.slow, waves.fast), outer_energy = gas.energy(outer);
+    const Real outer_pressure = select(from_left, gas.total_pressure(left), gas.total_pressure(right));
+    const Real middle_energy =
+        per_lead * ((wave - outer.velocity.x) * outer_energy - outer_pressure * outer.velocity.x + pressure * speed +
+                    normal * (work(outer) - work(middle)));
+    const Real inner_energy = middle_energy + sign * near_root * (work(middle) - work(inner));
+    return gas.flux(inner, select(in_fan, inner_energy, outer_energy), select(in_fan, pressure, outer_pressure),
+                    Real(0), Real(1));
   }
 
   template <class Gas, class Real>
   NATAL_INLINE static Conserved<Real> isothermal_flux(const Gas& gas, const Primitive<Real>& left,
                                                       const Primitive<Real>& right, const WaveBounds<Real>& waves) {
     const Real per_width = inverse(waves.fast - waves.slow);
-    const Real density =
-        per_width * (left.density * (left.velocity.x - waves.slow) + right.density * (waves.fast - right.velocity.x));
+    const Real left_swept = left.density * (waves.slow - left.velocity.x);
+    const Real right_swept = right.density * (waves.fast - right.velocity.x);
+    const Real density = per_width * (right_swept - left_swept);
     const Conserved<Real> fan =
         gas.flux(left, waves.slow, waves.fast * per_width) + gas.flux(right, waves.fast, -waves.slow * per_width);
     const Real per_root = inverse_root(density), root_density = density * per_root,
                speed = fan.density * square(per_root);
     const Real normal = left.field.x, sign = select(is_positive(normal), Real(1), Real(-1));
     const Real scale = gas.sound_speed_squared * density + square(normal);
-    const Primitive<Real> left_star = behind_fast_wave(left, waves.slow, speed, density, scale);
-    const Primitive<Real> right_star = behind_fast_wave(right, waves.fast, speed, density, scale);
+    const auto in_fan = holds_face(waves), from_left = is_positive(speed);
+    const auto left_star = cross_fast_wave(in_fan, left, waves.slow, left_swept, speed, scale);
+    const auto right_star = cross_fast_wave(in_fan, right, waves.fast, right_swept, speed, scale);
 
-    const auto from_left = is_positive(speed);
-    const Primitive<Real> middle = select_state(from_left, left_star, right_star);
-    const Primitive<Real> inner = between_alfven_waves(middle, left_star, right_star, root_density, root_density, sign);
-    const auto supersonic = is_positive(select(from_left, waves.slow, -waves.fast));
-    const auto sub_alfvenic = magnitude(speed * root_density) < magnitude(normal);
-    const Primitive<Real> w =
-        select_state(supersonic, select_state(from_left, left, right), select_state(sub_alfvenic, inner, middle));
-    Conserved<Real> f = gas.flux(w, Real(0), Real(1));
-    f.momentum.x = select(supersonic, f.momentum.x, fan.momentum.x);
+    Primitive<Real> middle = select_state(from_left, left_star, right_star);
+    middle.density = select(in_fan, density, middle.density);
+    middle.velocity.x = select(in_fan, speed, middle.velocity.x);
+    const Real near_root = select(from_left, -root_density, root_density);
+    const Primitive<Real> inner = cross_alfven_wave(in_fan && magnitude(speed * root_density) < magnitude(normal),
+                                                    middle, left_star, right_star, near_root, -near_root, sign);
+    Conserved<Real> f = gas.flux(inner, Real(0), Real(1));
+    f.momentum.x = select(in_fan, fan.momentum.x, f.momentum.x);
     return f;
   }
 };
