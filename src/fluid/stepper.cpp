@@ -66,9 +66,8 @@ template <class T>
 Stage<T> Stepper<T>::describe_stage(const Step& step, int number) {
   FluidLevel<T>& gas = state_.levels[step.level];
   const Level& level = mesh_[step.level];
-  const Device device = mesh_.device();
-  const int busy = device == Device::gpu ? exec::processors(device) : 4 * (exec::processors(device) - 1);
-  const Tiling tiling = Tiling::choose(state_.layout(), level.blocks, busy);
+
+  const Tiling tiling = Tiling::choose(state_.layout(), level.blocks, mesh_.device());
   const std::size_t tiles = std::size_t(level.blocks) * tiling.count();
   speeds_.resize(2 * tiles);
   const int kept_fluxes = state_.settings.kept_mass_fluxes();

@@ -18,7 +18,7 @@ template <class Real, bool Magnetised, class T>
   const auto read = [block](int index) {
     constexpr int ahead = 1024 / sizeof(T);  // the processor's own prefetching stops at each page
     prefetch(block + index + ahead);
-    if constexpr (width_of < Real >> 1 && sizeof(T) == 4) {
+    if constexpr (sizeof(T) == 4 && width_of<Real> != 1) {
       return load_widened<double>(block + index);
     } else if constexpr (width_of<Real> > 1) {
       return load<Real>(block + index);
@@ -64,10 +64,12 @@ TotalsMeter<T>::TotalsMeter(const FluidState<T>& state)
 
 /// A multiprocessor sums a block ten to twenty times as fast as it steps one, so a sixth of them are done in good time.
 /// A level that fills the card only a few times cannot spare any, since its stages would need one more turn.
+/// Nor can MHD, whose stage deals long shares to all of them.
 template <class T>
 int TotalsMeter<T>::processors_for(int blocks, bool at_leisure) const {
   const int all = exec::processors(state_.device()), root = state_.mesh[0].blocks;
-  if (!at_leisure || root < 8 * all || exec::KernelLog::open() != nullptr) return all;
+  if (!at_leisure || root < 8 * all || state_.settings.scheme.magnetised || exec::KernelLog::open() != nullptr)
+    return all;
   return int(std::clamp<std::int64_t>(std::int64_t{all} * blocks / root / 6, 1, all));
 }
 

@@ -23,6 +23,7 @@ class HaloPlanner {
     plan_.transfer = TransferPlan(mesh_.rank);
     plan_.neighbours.resize(std::size_t(count) * directions);
     const auto around = directions_up_to(mesh_.stencil_order(), geometry_);
+    const bool unshared = count == tier_.size() && !mesh_.loopback;  // then nothing is gained by an interior
     std::vector<int> outer;
     for (int block = 0; block < tier_.size(); ++block) {
       const bool mine = partition_.owner(block) == mesh_.rank;
@@ -36,15 +37,35 @@ class HaloPlanner {
         if (halo && !is_covered(block, offset_of(direction))) fill(block, direction);
         reads_halo = reads_halo || halo;
       }
-      if (mine) (reads_halo ? outer : plan_.order).push_back(slot);
+      if (mine) (reads_halo || unshared ? outer : plan_.order).push_back(slot);
     }
-    plan_.interior = int(plan_.order.size());
-    plan_.order.insert(plan_.order.end(), outer.begin(), outer.end());
     plan_.transfer.close();
+    plan_.interior = int(plan_.order.size());
+    if (mesh_.faces) {
+      plan_.order = in_stacks(plan_.order);
+      outer = in_stacks(outer);
+    }
+    plan_.order.insert(plan_.order.end(), outer.begin(), outer.end());
     return std::move(plan_);
   }
 
  private:
+  /// The same slots, each followed by the one that stands on it, if that is among them. The GPU's MHD stage
+  /// marches through such stacks without a break.
+  std::vector<int> in_stacks(const std::vector<int>& slots) const {
+    std::vector<char> waiting(plan_.slots, false);
+    for (const int slot : slots) waiting[slot] = true;
+    std::vector<int> stacked;
+    stacked.reserve(slots.size());
+    for (int slot : slots) {  // the curve reaches the bottom of a stack first
+      for (; waiting[slot]; slot = plan_.neighbours[std::size_t(slot) * directions + direction_of({0, 0, 1})]) {
+        waiting[slot] = false;
+        stacked.push_back(slot);
+      }
+    }
+    return stacked;
+  }
+
   /// The ends of the domain, periodic or not, that lie between a block and its neighbour.
   Int3 ends_crossed(int block, Int3 offset) const {
     const Int3 at = tier_.coordinates[block] + offset;

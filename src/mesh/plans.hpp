@@ -26,7 +26,7 @@ struct Distribution {
 struct HaloPlan {
   int slots = 0;                ///< this rank's blocks and its halo blocks
   std::vector<int> neighbours;  ///< [slot][direction]
-  std::vector<int> order;       ///< this rank's slots, the `interior` ones, which read no halo, first
+  std::vector<int> order;       ///< this rank's slots; the first `interior` of them read no halo
   int interior = 0;
   TransferPlan transfer;
   std::vector<BoundaryPiece> boundary;

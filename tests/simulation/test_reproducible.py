@@ -91,6 +91,21 @@ def test_gpu_and_cpu_agree_and_continue_each_others_checkpoints(tmp_path, alone)
         assert all(abs(a[name] - b[name]).max() <= 1e-10 * max(abs(a[name]).max(), 1) for name in a.fields)
 
 
+@needs_gpu
+def test_a_march_through_stacks_of_cubes_gives_the_cpus_answer_and_the_same_bits_however_they_are_cut(tmp_path):
+    """With more tiles than multiprocessors, the GPU marches from one block into the next."""
+    problem = CUBES | {
+        "mesh": {"cells": [80, 64, 112], "boundary": ["periodic", "periodic", "reflecting"]},
+        "refine": {"levels": 1, "when": "hypot(hypot(x - 0.3 - 20 * t, y - 0.4), z - 0.3) < 0.15"},
+        "initial": CUBES["initial"] | {"dye": "z"},
+    }
+    gpu = run(tmp_path, device="gpu", **problem)
+    assert gpu.history["repaired_cells"].sum() > 0
+    run(tmp_path, device="gpu", ranks=3, **problem).assert_identical(gpu)
+    a, b = run(tmp_path, device="cpu", **problem).last(), gpu.last()
+    assert all(abs(a[name] - b[name]).max() <= 1e-10 * max(abs(a[name]).max(), 1) for name in a.fields)
+
+
 def test_the_number_of_threads_changes_no_bit(tmp_path, alone):
     natal("run", alone.folder / "problem.toml", "--out", tmp_path, "--device", DEVICE, env={"OMP_NUM_THREADS": "3"})
     Run(tmp_path).assert_identical(alone)

@@ -90,36 +90,59 @@ NATAL_INLINE Real advanced(const Stage<T>& stage, const T* start, std::size_t in
   return stage.start == nullptr ? stepped : Real(0.5) * (load<Real>(start + index) + stepped);
 }
 
+/// From a cell's lower face across `axis` to its upper one.
+NATAL_INLINE int face_stride(const Layout& layout, int axis) {
+  return layout.upper_face(axis, {}) - layout.face(axis, {});
+}
+
+/// The lower and upper faces of a cell across each axis, in the stage's input and start.
+template <class Real>
+struct FaceSource {
+  Real input[3][2], start[3][2];
+
+  template <class T>
+  NATAL_INLINE static FaceSource load_from(const Stage<T>& stage, const Layout& layout, Place cell) {
+    FaceSource faces{};
+    const auto load_faces = [&](const T* pool, Real(&into)[3][2]) {
+      NATAL_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        const T* lower = pool + std::size_t(cell.slot) * layout.values() + layout.face(axis, cell.at);
+        into[axis][0] = load<Real>(lower);
+        into[axis][1] = load<Real>(lower + face_stride(layout, axis));
+      }
+    };
+    load_faces(stage.input.data, faces.input);
+    if (stage.start != nullptr) load_faces(stage.start, faces.start);
+    return faces;
+  }
+};
+
 /// Steps the faces of a cell by Faraday's law, and returns the field at its centre. edge(axis, offset) is the electric
 /// field along `axis` at the lower corner of the cell at `offset`. A face is stepped by the cells on both its sides,
 /// so the rounding is pinned.
 template <class Real, class T, class Edge>
-NATAL_INLINE Vec3<Real> finish_faces(const Stage<T>& stage, const Layout& layout, Place cell, const Edge& edge) {
-  const std::size_t block = std::size_t(cell.slot) * layout.values();
+NATAL_INLINE Vec3<Real> finish_faces(const Stage<T>& stage, const Layout& layout, Place cell,
+                                     const FaceSource<Real>& source, const Edge& edge) {
   Vec3<Real> centre;
-  Real faces[3][2];
   NATAL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     const int a = next_axis(axis), b = next_axis(axis, 2);
+    Real faces[2];
     NATAL_UNROLL
     for (int upper = 0; upper < 2; ++upper) {
       const Int3 side = upper * unit(axis) * layout.active;
-      const std::size_t index = block + layout.face(axis, cell.at + side);
       const Real along_a = edge(b, side + unit(a) * layout.active) - edge(b, side);
       const Real along_b = edge(a, side + unit(b) * layout.active) - edge(a, side);
       const Real curl = fused(Real(stage.aspect[a]), along_a, -(stage.aspect[b] * along_b));
-      faces[axis][upper] = advanced(stage, stage.start, index,
-                                    fused(Real(-stage.courant.x), curl, load<Real>(stage.input.data + index)));
+      const Real stepped = fused(Real(-stage.courant.x), curl, source.input[axis][upper]);
+      faces[upper] = stage.start == nullptr ? stepped : Real(0.5) * (source.start[axis][upper] + stepped);
     }
-    centre[axis] = Real(0.5) * (faces[axis][0] + faces[axis][1]);
-  }
-  NATAL_UNROLL
-  for (int axis = 0; axis < 3; ++axis) {
-    store(stage.output + block + layout.face(axis, cell.at), faces[axis][0]);
+    centre[axis] = Real(0.5) * (faces[0] + faces[1]);
+    T* lower = stage.output + std::size_t(cell.slot) * layout.values() + layout.face(axis, cell.at);
+    store(lower, faces[0]);
     const int run = axis == 0 ? int(sizeof(Real) / sizeof(T)) : 1;  // NOLINT(bugprone-sizeof-expression): the lanes
-    if (layout.active[axis] && cell.at[axis] + run == layout.size[axis]) {
-      store(stage.output + block + layout.upper_face(axis, cell.at), faces[axis][1]);
-    }
+    if (layout.active[axis] && cell.at[axis] + run == layout.size[axis])
+      store(lower + face_stride(layout, axis), faces[1]);
   }
   return centre;
 }

@@ -160,7 +160,8 @@ class March : PaddedTile {
         const auto source = CellSource<T>::in_pools(stage, layout, place(at, k));
         Conserved<Part> u = stepped_cell<Gas>(stage, layout, place(at, k), source, change<Part>(k, p));
         if constexpr (magnetised) {
-          u.field = finish_faces<Part>(stage, layout, place(at, k), [&](int axis, Int3 offset) {
+          const auto faces = FaceSource<Part>::load_from(stage, layout, place(at, k));
+          u.field = finish_faces<Part>(stage, layout, place(at, k), faces, [&](int axis, Int3 offset) {
             return load<Part>(&planes_.edges[(k + offset.z) & 1][axis][p + offset.x + offset.y * pitch_]);
           });
         }

@@ -8,7 +8,7 @@
 
 namespace natal {
 
-Tiling Tiling::choose(const Layout& layout, int blocks, int wanted_tiles) {
+Tiling Tiling::choose(const Layout& layout, int blocks, Device device) {
   const auto parts = [](int whole, int part) { return (whole + part - 1) / part; };
   const int y = layout.active.y;
   Tiling best{{layout.size.x, layout.size.y, 1}};
@@ -23,7 +23,11 @@ Tiling Tiling::choose(const Layout& layout, int blocks, int wanted_tiles) {
       break;
     }
   }
-  // Each cut along z repeats a face or two, so columns stay at least two cells long.
+  // Each cut along z repeats a face or two, so columns stay at least two cells long. The GPU joins the tiles of
+  // magnetised cubes again, and wants many, to share them evenly.
+  const int processors = exec::processors(device);
+  const bool joined = layout.faces && layout.size == Int3{16, 16, 16};
+  const int wanted_tiles = device == Device::cpu ? 4 * (processors - 1) : joined ? 32 * processors : processors;
   while (std::int64_t{blocks} * best.count() < wanted_tiles && layout.size.z / (2 * best.tiles.z) >= 2)
     best.tiles.z *= 2;
   return best;

@@ -32,7 +32,7 @@ struct Tiling {
   Int3 tiles;
 
   /// The fewest tiles that fit the limits above; more along z if `blocks` would otherwise leave processors idle.
-  static Tiling choose(const Layout& layout, int blocks, int wanted_tiles);
+  static Tiling choose(const Layout& layout, int blocks, Device device);
 
   NATAL_INLINE int count() const { return volume(tiles); }
   NATAL_INLINE Tile tile(int index, Int3 block) const {
