@@ -71,7 +71,8 @@ void Session::step(double until, bool more_follow) {
   loans_->with_solver([&] {
     broken_ = true;
     try {
-      simulation.step(std::min(until, recorder_ ? recorder_->next_stop() : schedule.end));
+      const auto step = [&] { simulation.step(std::min(until, recorder_ ? recorder_->next_stop() : schedule.end)); };
+      recorder_ ? recorder_->guard(step) : step();
     } catch (const KeyError& error) {
       throw RunError(error.key + ' ' + error.what());
     }

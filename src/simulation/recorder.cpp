@@ -1,5 +1,7 @@
 #include "simulation/recorder.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <fstream>
@@ -199,7 +201,11 @@ void Recorder::write_checkpoint() {
 void Recorder::delete_old_checkpoints() {
   if (schedule_.checkpoints_kept == 0 || whole_checkpoints_ == checkpoints_ || !comm::is_root()) return;
   const auto files = io::list_checkpoints(folder_);
-  for (std::int64_t n = 0; n < std::ssize(files) - schedule_.checkpoints_kept; ++n) fs::remove(files[n].path);
+  for (std::int64_t n = 0; n < std::ssize(files) - schedule_.checkpoints_kept; ++n) {
+    std::error_code error;
+    fs::remove(files[n].path, error);
+    if (error) fmt::print(stderr, "{}: cannot be deleted: {}\n", files[n].path.string(), error.message());
+  }
   if (!files.empty()) whole_checkpoints_ = files.back().number + 1;
 }
 
@@ -234,6 +240,18 @@ void Recorder::wait() {
   finish_row();
   writer_.wait();
   delete_old_checkpoints();
+}
+
+void Recorder::guard(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const KeyError&) {
+    wait();
+    throw;
+  } catch (const std::exception& error) {  // the ranks can wait together only if all of them met the error
+    if (comm::size() == 1 || dynamic_cast<const StepError*>(&error) != nullptr) wait();
+    throw;
+  }
 }
 
 }  // namespace natal

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -37,6 +38,8 @@ class Recorder {
 
   /// Waits for the files under way.
   void wait();
+  /// Does `work`. If that fails, what has been recorded is written before the error goes on.
+  void guard(const std::function<void()>& work);
 
  private:
   void add_stars();

@@ -16,17 +16,13 @@ RunSummary run(Simulation& simulation, const RunOptions& options) {
   const Timer timer;
   for (bool stop = false; !simulation.finished() && !stop;) {
     try {
-      simulation.step(recorder.next_stop());
+      recorder.guard([&] { simulation.step(recorder.next_stop()); });
     } catch (const KeyError& error) {
-      recorder.wait();
       throw RunError(error.key + ' ' + error.what());
-    } catch (const std::exception& error) {
-      if (comm::size() == 1 || dynamic_cast<const StepError*>(&error) != nullptr) recorder.wait();
-      throw;
     }
     simulation.time_sheet().turn_to("output");
     recorder.record(true);
-    for (const auto& observe : options.observers) observe(simulation);
+    for (const auto& observe : options.observers) recorder.guard([&] { observe(simulation); });
     if (options.show_progress && comm::is_root()) progress.update();
     stop = options.should_stop && comm::sum(std::int64_t{options.should_stop()}) > 0;
   }
