@@ -168,7 +168,8 @@ constexpr auto keys = std::to_array<Key>({
     {"output", "snapshots", boolean, one, "true", "`false` writes none."},
     {"output", "checkpoints", boolean, one, "true", "`false` writes none. Otherwise the end always has one."},
     {"output", "checkpoint_steps", integer, one, "", "Root steps between checkpoints."},
-    {"output", "checkpoint_minutes", number, one, "", "Minutes on the clock between checkpoints."},
+    {"output", "checkpoint_minutes", number, one, "",
+     "Minutes on the clock between checkpoints. Default 120, unless `checkpoint_steps` is given."},
     {"output", "checkpoints_kept", integer, one, "",
      "Older checkpoints than the newest so many, 2 or more, are deleted. By default all stay."},
 

@@ -221,8 +221,11 @@ Schedule read_schedule(const Document& document) {
     schedule.checkpoint_steps = std::int64_t(document.integer("output.checkpoint_steps", 1, 9e15));
   if (document.has("output.checkpoints_kept"))
     schedule.checkpoints_kept = std::int64_t(document.integer("output.checkpoints_kept", 2, 9e15));
-  if (document.has("output.checkpoint_minutes"))
+  if (document.has("output.checkpoint_minutes")) {
     schedule.checkpoint_minutes = document.positive("output.checkpoint_minutes");
+  } else if (schedule.checkpoint_steps == 0) {
+    schedule.checkpoint_minutes = 120;
+  }
   return schedule;
 }
 

@@ -136,6 +136,12 @@ def test_only_the_newest_checkpoints_are_kept(tmp_path):
     assert [path.name[-7:-3] for path in Run(result.folder).checkpoints] == ["0004", "0005"]
 
 
+@pytest.mark.parametrize("minutes, count", [(1e-9, 3), (1e3, 1)])
+def test_the_clock_asks_for_checkpoints_between_those_of_the_steps(tmp_path, minutes, count):
+    result = run(tmp_path, None, "time.steps=3", f"output.checkpoint_minutes={minutes}", **BUSY_WRITING)
+    assert len(result.checkpoints) == count
+
+
 def test_files_of_format_version_1_open_whole(tmp_path):
     checkpoint, snapshot = FORMAT_1 / "natal_hdf5_chk_0000.h5", FORMAT_1 / "natal_hdf5_plt_cnt_0001.h5"
     stored = Snapshot(snapshot)
