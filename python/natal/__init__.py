@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from natal._array import Array
     from natal._simulation import Simulation
 
-__version__ = "0.1.0"
+__version__ = "1.0.0"
 __all__ = ["Array", "InputError", "RunError", "Simulation", "longwave", "nbody", "stage"]
 
 if not TYPE_CHECKING:

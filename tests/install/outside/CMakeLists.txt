@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(outside LANGUAGES C Fortran)
 
-find_package(natal 0.1 REQUIRED)
+find_package(natal 1.0 REQUIRED)
 
 add_executable(pull pull.c)
 target_link_libraries(pull PRIVATE natal::nbody)
