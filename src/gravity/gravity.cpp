@@ -62,8 +62,7 @@ class GravityOf final : public Gravity {
   void resume(const Notes& notes) override {
     mean_density_ = notes.at("gravity").at(0);
     root_source_ = notes.at("gravity").at(1);
-    for (int level = 0; level < mesh_.levels() && notes.contains("gravity_steps"); ++level)
-      at(level).last_step = notes.at("gravity_steps").at(level);
+    for (int level = 0; level < mesh_.levels(); ++level) at(level).last_step = notes.at("gravity_steps").at(level);
     if (settings_.isolated) poisson_.far_field.restore(notes.at("far_field"));
     for (int level = 0; level < mesh_.levels(); ++level) poisson_.fill_walls(level, poisson_[level].ghosts.data());
     spread_matter(0);

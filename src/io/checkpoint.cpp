@@ -86,7 +86,6 @@ bool Checkpoint::restore(const Mesh& mesh, Gravity& gravity) const {
   if (!notes_.contains("gravity")) return false;
   for (int level = 0; level < mesh.levels(); ++level) {
     for (const bool earlier : {false, true}) {
-      if (earlier && !notes_.contains("gravity_steps")) continue;
       const auto values =
           read_blocks<double>(potential_name(level, earlier), mesh, level, volume(mesh.geometry().block));
       gravity.restore_level(level, earlier, values.data());
