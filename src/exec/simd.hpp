@@ -56,7 +56,18 @@ struct Pack {
 
   NATAL_INLINE friend Pack select(Mask condition, Pack yes, Pack no) { return of(condition ? yes.lanes : no.lanes); }
   NATAL_INLINE friend Pack magnitude(Pack x) { return of(Vector(Mask(x.lanes) & ~Mask(Pack(T(-0.0)).lanes))); }
-  NATAL_INLINE friend Pack fused(Pack a, Pack b, Pack c) { return a * b + c; }
+  /// Given a sum of two products, the compiler may fuse either, and choose anew in each copy of the code.
+  NATAL_INLINE friend Pack fused(Pack a, Pack b, Pack c) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(T) == 8) return of(_mm512_fmadd_pd(a.lanes, b.lanes, c.lanes));
+    if constexpr (sizeof(T) == 4) return of(_mm512_fmadd_ps(a.lanes, b.lanes, c.lanes));
+#elif defined(__FMA__)
+    if constexpr (sizeof(T) == 8) return of(_mm256_fmadd_pd(a.lanes, b.lanes, c.lanes));
+    if constexpr (sizeof(T) == 4) return of(_mm256_fmadd_ps(a.lanes, b.lanes, c.lanes));
+#else
+    return a * b + c;
+#endif
+  }
   NATAL_INLINE friend Pack ratio(Pack a, Pack b) { return a / b; }
 
 #if defined(__AVX512F__)
