@@ -103,3 +103,10 @@ def test_everything_runs_at_once(tmp_path):
     assert fates == pytest.approx(history["photons_emitted"][-1], rel=1e-10)
     assert np.allclose(gas["HI"] + gas["HII"], 1, atol=1e-12) and gas["HII"].max() > 1e-3 and gas["ejecta"].max() > 0
     run(tmp_path, result.checkpoints[0]).assert_identical(result)
+
+
+def test_a_runs_own_server_keeps_to_its_memory_and_the_run_goes_on(tmp_path):
+    arguments = "run", EVERYTHING, "--out", tmp_path / "run", "--device", DEVICE, "--stage", tmp_path / "contact"
+    assert "takes a size" in natal(*arguments, "--stage-memory", "lots", status=2).stderr
+    assert "the server's memory is 1 kB" in natal(*arguments, "--stage-every", 1, "--stage-memory", "1kB").stderr
+    assert Run(tmp_path / "run").history["step"].tolist() == list(range(7))
