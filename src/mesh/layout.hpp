@@ -54,13 +54,24 @@ struct FieldView {
 
   NATAL_INLINE T* block(int slot) const { return data + std::size_t(slot) * layout.values(); }
 
-  /// Follows the table if `at` lies beyond the block. `stagger` admits the block's own upper faces.
-  NATAL_INLINE Place locate(int slot, Int3 at, Int3 stagger = {0, 0, 0}) const {
+  /// Towards the block that holds `at`. `stagger` admits the block's own upper faces.
+  NATAL_INLINE Int3 offset_to(Int3 at, Int3 stagger = {0, 0, 0}) const {
     const Int3 end = layout.size + stagger;
-    const Int3 offset{(at.x >= end.x) - (at.x < 0), (at.y >= end.y) - (at.y < 0), (at.z >= end.z) - (at.z < 0)};
+    return {(at.x >= end.x) - (at.x < 0), (at.y >= end.y) - (at.y < 0), (at.z >= end.z) - (at.z < 0)};
+  }
+
+  /// Follows the table if `at` lies beyond the block.
+  NATAL_INLINE Place locate(int slot, Int3 at, Int3 stagger = {0, 0, 0}) const {
+    const Int3 offset = offset_to(at, stagger);
     const int direction = direction_of(offset);
     if (direction == no_direction) return {slot, at};
     return {neighbours[std::size_t(slot) * directions + direction], at - offset * layout.size};
+  }
+
+  /// The same for one of this rank's blocks, without a branch, so that a GPU looks up many cells at once.
+  NATAL_INLINE Place look_up(int slot, Int3 at, Int3 stagger = {0, 0, 0}) const {
+    const Int3 offset = offset_to(at, stagger);
+    return {neighbours[slot * directions + direction_of(offset)], at - offset * layout.size};
   }
 
   NATAL_INLINE T& operator()(int component, Place place) const {

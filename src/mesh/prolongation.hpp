@@ -29,12 +29,8 @@ struct Stencil {
   /// Where the value `step` away from a cell or face is. A face has no neighbours along its own normal.
   NATAL_INLINE static std::size_t offset(const FieldView<T>& field, int slot, int component, Int3 at, Int3 step) {
     const Int3 stagger = field.layout.stagger(component), across = field.layout.active - stagger;
-    const Int3 place = at + step * across, end = field.layout.size + stagger;
-    // Unlike FieldView::locate(), this has no branch, so a GPU looks up all neighbours at once.
-    const Int3 beyond{(place.x >= end.x) - (place.x < 0), (place.y >= end.y) - (place.y < 0),
-                      (place.z >= end.z) - (place.z < 0)};
-    return std::size_t(field.neighbours[slot * directions + direction_of(beyond)]) * field.layout.values() +
-           field.layout.index(component, place - beyond * field.layout.size);
+    const Place place = field.look_up(slot, at + step * across, stagger);
+    return std::size_t(place.slot) * field.layout.values() + field.layout.index(component, place.at);
   }
 
   NATAL_INLINE Stencil(const FieldView<T>& field, int slot, int component, Int3 at)
@@ -70,7 +66,8 @@ struct CurvedProfile : Profile<T> {
 };
 
 /// Where the coarse values are smooth, this gives the children to fifth order along each axis and to third across them.
-/// Elsewhere it gives minmod slopes.
+/// Elsewhere it gives minmod slopes. So it does for all of a cell's variables where the first, the density, is steep:
+/// unlimited slopes would there leave the thinnest child hotter than any gas around, at every stage anew.
 template <class T>
 struct WideStencil : Stencil<T> {
   using Stencil<T>::centre, Stencil<T>::lower, Stencil<T>::upper;
@@ -87,6 +84,11 @@ struct WideStencil : Stencil<T> {
         for (int j = 0; j < 2; ++j)
           diagonal[axis][i][j] = offset((2 * i - 1) * unit(next_axis(axis)) + (2 * j - 1) * unit(next_axis(axis, 2)));
       }
+      const auto is_step = [&](std::size_t a, std::size_t b) {
+        return 4 * magnitude(field.data[a] - field.data[b]) > field.data[centre];
+      };
+      is_steep_ |= is_density_ && (is_step(far_lower[axis], lower[axis]) || is_step(lower[axis], centre) ||
+                                   is_step(centre, upper[axis]) || is_step(upper[axis], far_upper[axis]));
     }
   }
 
@@ -107,7 +109,7 @@ struct WideStencil : Stencil<T> {
       flat.quarter_slope[axis] = T(0.25) * minmod(down, up);
     }
     // A jump has a third difference as large as itself. A sine passes with nine cells or more to a wavelength.
-    if (2 * roughest > steepest) return flat;
+    if (is_steep_ || 2 * roughest > steepest) return flat;
     T spread = 0;
     NATAL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
@@ -124,7 +126,7 @@ struct WideStencil : Stencil<T> {
   }
 
  private:
-  bool is_density_;
+  bool is_density_, is_steep_ = false;
 };
 
 /// Prolongs the shares of a density. Limiting each product by itself would let a share leave its neighbours' range.
