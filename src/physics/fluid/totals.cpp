@@ -65,6 +65,28 @@ void sum_blocks_on_cpu(const FluidView<T>& fluid, Double3 spacing, int blocks, b
   for (int slot = 0; slot < blocks; ++slot) results[slot] = sum(fluid, spacing, slot);
 }
 
+/// Exact sums over blocks, and their maxima.
+struct LeafSums {
+  std::array<ExactSum, 10> sums;
+  std::array<double, 3> largest{};
+
+  void add(const BlockTotals& block, Double3 first_cell, double cell_volume) {
+    const Double3 momentum = block.momentum, spin = block.spin + cross(first_cell, momentum);
+    const std::array terms{block.mass,    momentum.x,     momentum.y, momentum.z, block.energy,
+                           block.kinetic, block.magnetic, spin.x,     spin.y,     spin.z};
+    for (std::size_t term = 0; term < terms.size(); ++term) sums[term].add(cell_volume * terms[term]);
+    raise({block.divergence, block.squared_field, block.densest});
+  }
+  void merge(const LeafSums& other) {
+    for (std::size_t term = 0; term < sums.size(); ++term) sums[term].merge(other.sums[term]);
+    raise(other.largest);
+  }
+  void raise(const std::array<double, 3>& values) {
+    for (std::size_t n = 0; n < values.size(); ++n) largest[n] = larger(largest[n], values[n]);
+  }
+};
+#pragma omp declare reduction(merge:LeafSums : omp_out.merge(omp_in))
+
 /// Barotropic gas counts with the sound speed that it has when thin.
 double mach_number(const Totals& totals, const FluidSettings& gas) {
   const double heat = totals.energy - totals.kinetic_energy - totals.magnetic_energy;
@@ -82,11 +104,12 @@ TotalsMeter<T>::TotalsMeter(const FluidState<T>& state)
 
 /// A multiprocessor sums a block ten to twenty times as fast as it steps one, so a sixth of them are done in good time.
 /// A level that fills the card only a few times cannot spare any, since its stages would need one more turn.
-/// Nor can MHD, whose stage deals long shares to all of them.
+/// Nor can MHD, whose stage deals long shares to all of them, or small blocks, which the host is slow to add up.
 template <class T>
 int TotalsMeter<T>::processors_for(int blocks, bool at_leisure) const {
   const int all = exec::processors(state_.device()), root = state_.mesh[0].blocks;
-  if (!at_leisure || root < 8 * all || state_.settings.scheme.magnetised || exec::KernelLog::open() != nullptr)
+  if (!at_leisure || root < 8 * all || state_.block_cells() < 1024 || state_.settings.scheme.magnetised ||
+      exec::KernelLog::open() != nullptr)
     return all;
   return int(std::clamp<std::int64_t>(std::int64_t{all} * blocks / root / 6, 1, all));
 }
@@ -118,31 +141,19 @@ template <class T>
 Totals TotalsMeter<T>::finish() {
   if (stream_) stream_->wait();
   const Mesh& mesh = state_.mesh;
-  std::array<ExactSum, 10> sums;
-  std::array<double, 3> largest{};
-  const BlockTotals* block = blocks_.data();
-  for (int level = 0; level < mesh.levels(); ++level) {
+  LeafSums all;
+  const BlockTotals* blocks = blocks_.data();
+  for (int level = 0; level < mesh.levels(); blocks += mesh[level++].blocks) {
     const double cell_volume = mesh.geometry().cell_volume(level);
     const Grid grid(mesh.geometry(), level);
-    for (int slot = 0; slot < mesh[level].blocks; ++slot, ++block) {
+#pragma omp parallel for reduction(merge : all) if (mesh[level].blocks > 8192)
+    for (int slot = 0; slot < mesh[level].blocks; ++slot) {
       if (!mesh.is_leaf(level, slot)) continue;
       const Event first = grid.at(mesh.tree()[level].coordinates[mesh[level].first + slot] * mesh.geometry().block, 0);
-      const Double3 spin = block->spin + cross(Double3{first.x, first.y, first.z}, block->momentum);
-      const std::array terms{block->mass,
-                             block->momentum.x,
-                             block->momentum.y,
-                             block->momentum.z,
-                             block->energy,
-                             block->kinetic,
-                             block->magnetic,
-                             spin.x,
-                             spin.y,
-                             spin.z};
-      for (std::size_t term = 0; term < terms.size(); ++term) sums[term].add(cell_volume * terms[term]);
-      largest = {larger(largest[0], block->divergence), larger(largest[1], block->squared_field),
-                 larger(largest[2], block->densest)};
+      all.add(blocks[slot], {first.x, first.y, first.z}, cell_volume);
     }
   }
+  auto& [sums, largest] = all;
   const auto total = comm::totals(sums);
   comm::maximum(largest);
   const Units& units = state_.units;
