@@ -20,5 +20,5 @@ def test_it_names_the_kernels_the_mpi_and_the_optional_libraries():
 def test_it_follows_the_limit_on_shared_memory():
     found = report(env={"NATAL_SHARED_MEMORY_KIB": "48"})
     assert found["shared memory"].startswith("48 KiB")
-    assert found["ideal MHD"] == "double: general; single: fused, quarter tiles"
+    assert found["ideal MHD"] == "double: general; single: sweeps"
     assert "must be a whole number" in natal("doctor", env={"NATAL_SHARED_MEMORY_KIB": "99k"}, status=2).stderr

@@ -79,9 +79,8 @@ TEST(KernelChoice, FollowsTheSharedMemoryOfTheCard) {
   };
   EXPECT_EQ(kernels(false, Precision::double_), (std::vector{full_tile, full_tile, lean_tile, sweeps, sweeps}));
   EXPECT_EQ(kernels(false, Precision::single), (std::vector{full_tile, full_tile, full_tile, full_tile, sweeps}));
-  EXPECT_EQ(kernels(true, Precision::double_), (std::vector{full_tile, lean_tile, quarter_tile, general, general}));
-  EXPECT_EQ(kernels(true, Precision::single),
-            (std::vector{full_tile, full_tile, lean_tile, quarter_tile, quarter_tile}));
+  EXPECT_EQ(kernels(true, Precision::double_), (std::vector{full_tile, lean_tile, sweeps, general, general}));
+  EXPECT_EQ(kernels(true, Precision::single), (std::vector{full_tile, full_tile, lean_tile, sweeps, sweeps}));
 }
 
 TEST(KernelChoice, OtherBlocksAndHighOrdersTakeTheSweepsWhereTheyFit) {

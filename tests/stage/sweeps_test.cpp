@@ -19,19 +19,22 @@ void check_sweeps() {
       StageTrial<Gas> trial(block, reconstruction, block.x == 8 ? Riemann::hll : Riemann::hllc);
       BatchMemory<double> memory(Device::cpu);
       const Slots slots = trial.mesh()[0].all();
-      const auto by_sweeps = [&](bool backwards) {
+      const auto by_sweeps = [&](bool backwards, const sweeps::Card& card) {
         SerialBlocks::backwards = backwards;
         return trial.take([&](const Stage<double>& stage) {
-          sweeps::run<SerialBlocks, Gas>(trial.scheme().riemann, stage, slots, memory);
+          sweeps::run<SerialBlocks, Gas>(card, trial.scheme().riemann, stage, slots, memory);
         });
       };
-      const Written swept = by_sweeps(false), general = trial.take([&](const Stage<double>&stage) {
+      const Written swept = by_sweeps(false, {1 << 20, 1}), general = trial.take([&](const Stage<double>&stage) {
         GeneralStage(trial.mesh(), trial.scheme(), memory).run(0, stage, slots, {});
       });
       for (const double value : swept.state) ASSERT_TRUE(std::isfinite(value));
       for (const double speed : swept.speeds) ASSERT_TRUE(std::isfinite(speed));
       EXPECT_LT(largest_difference(general, swept), 1e-13);
-      EXPECT_EQ(largest_difference(swept, by_sweeps(true)), 0);
+      EXPECT_EQ(largest_difference(swept, by_sweeps(true, {1 << 20, 1})), 0);
+      if (block.x != 16) continue;
+      EXPECT_EQ(largest_difference(swept, by_sweeps(false, {1 << 20, 100})), 0) << "in short columns";
+      EXPECT_LT(largest_difference(general, by_sweeps(false, {0, 1})), 1e-13) << "with no room for columns";
     }
   }
 }

@@ -13,7 +13,7 @@ template <class T, bool Magnetised>
 void run_stage_on_gpu(const Scheme& scheme, const Stage<T>& stage, Slots slots);
 /// For the kernels that need less shared memory. They take blocks of 16^3 alone, and no barotropic gas.
 template <class T>
-void run_stage_on_small_gpu(StageKernel kernel, const Scheme& scheme, const Stage<T>& stage, Slots slots);
+void run_stage_on_small_gpu(const Scheme& scheme, const Stage<T>& stage, Slots slots);
 template <class T>
 void run_sweeps_on_gpu(const Scheme& scheme, const Stage<T>& stage, Slots slots, BatchMemory<T>& memory);
 void run_stage_without_simd(const Stage<double>& stage, Slots slots);

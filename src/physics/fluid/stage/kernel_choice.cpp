@@ -18,11 +18,9 @@ StageKernel fitting_kernel(const StageNeeds& needs, std::size_t bytes) {
   if (can_sweep && needs.block.z == 1) return StageKernel::sweeps;  // one plane gives a march nothing to overlap
   if (needs.scheme.reconstruction == Reconstruction::linear) {
     if (sizeof(Shared<Gas, gpu::FullTile>) <= bytes) return StageKernel::full_tile;
-    if (needs.block == gpu::cube_edge * Int3{1, 1, 1} && !needs.barotropic) {
-      if (gpu::has_lean_kernel<Gas> && sizeof(Shared<Gas, gpu::LeanTile>) <= bytes) return StageKernel::lean_tile;
-      if (gpu::has_quarter_kernel<Gas> && sizeof(Shared<Gas, gpu::QuarterTile>) <= bytes)
-        return StageKernel::quarter_tile;
-    }
+    const bool suits_lean =
+        gpu::has_lean_kernel<Gas> && needs.block == gpu::cube_edge * Int3{1, 1, 1} && !needs.barotropic;
+    if (suits_lean && sizeof(Shared<Gas, gpu::LeanTile>) <= bytes) return StageKernel::lean_tile;
   }
   return can_sweep ? StageKernel::sweeps : StageKernel::general;
 }
@@ -46,8 +44,7 @@ StageKernel choose_kernel(const StageNeeds& needs, Device device) {
 }
 
 const char* describe(StageKernel kernel) {
-  constexpr std::array names{"general", "fused", "fused, full tiles", "fused, lean tiles", "fused, quarter tiles",
-                             "sweeps"};
+  constexpr std::array names{"general", "fused", "fused, full tiles", "fused, lean tiles", "sweeps"};
   return names[int(kernel)];
 }
 

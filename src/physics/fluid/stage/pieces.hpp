@@ -24,13 +24,11 @@ struct StoredCell {
   Int3 given, at;
 
   NATAL_INLINE StoredCell(const FieldView<T>& input, Place cell) : given(cell.at) {
-    const Int3 size = input.layout.size;
-    const Int3 offset{(given.x >= size.x) - (given.x < 0), (given.y >= size.y) - (given.y < 0),
-                      (given.z >= size.z) - (given.z < 0)};
+    const Int3 offset = input.offset_to(given);
     table = input.neighbours + (cell.slot * directions + direction_of(offset));
     slot = *table;
     block = input.block(slot);
-    at = given - offset * size;
+    at = given - offset * input.layout.size;
   }
 
   /// The mean of the field along `axis`, to fourth order. It is not read further than one cell beyond the block along

@@ -3,20 +3,15 @@
 namespace natal {
 
 template <class T>
-void run_stage_on_small_gpu(StageKernel kernel, const Scheme& scheme, const Stage<T>& stage, Slots slots) {
+void run_stage_on_small_gpu(const Scheme& scheme, const Stage<T>& stage, Slots slots) {
   const auto launch = [&]<class Kind, class Solver>(Kind, Solver) {
     using Plain = Gas<T, Kind::ideal, Kind::magnetised, false>;
-    if constexpr (gpu::has_lean_kernel<Kind>) {
-      if (kernel == StageKernel::lean_tile) gpu::launch<Plain, Solver, gpu::LeanTile, true>(stage, slots);
-    }
-    if constexpr (gpu::has_quarter_kernel<Kind>) {
-      if (kernel == StageKernel::quarter_tile) gpu::launch<Plain, Solver, gpu::QuarterTile, true>(stage, slots);
-    }
+    if constexpr (gpu::has_lean_kernel<Kind>) gpu::launch<Plain, Solver, gpu::LeanTile, true>(stage, slots);
   };
   scheme.magnetised ? with_scheme<T, true>(scheme, launch) : with_scheme<T, false>(scheme, launch);
 }
 
-template void run_stage_on_small_gpu(StageKernel, const Scheme&, const Stage<float>&, Slots);
-template void run_stage_on_small_gpu(StageKernel, const Scheme&, const Stage<double>&, Slots);
+template void run_stage_on_small_gpu(const Scheme&, const Stage<float>&, Slots);
+template void run_stage_on_small_gpu(const Scheme&, const Stage<double>&, Slots);
 
 }  // namespace natal

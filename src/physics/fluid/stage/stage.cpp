@@ -25,11 +25,10 @@ Tiling Tiling::choose(const Layout& layout, int ghost_cells, int blocks, Device 
       break;
     }
   }
-  if (kernel == StageKernel::quarter_tile) best.tiles = {2, 2, 1};
   // Each cut along z repeats a face or two, so columns stay at least two cells long. The GPU joins the tiles of
   // magnetised cubes again, and wants many, to share them evenly.
   const int processors = exec::processors(device);
-  const bool joined = layout.faces && layout.size == Int3{16, 16, 16} && kernel != StageKernel::quarter_tile;
+  const bool joined = layout.faces && layout.size == Int3{16, 16, 16};
   const int wanted_tiles = device == Device::cpu ? 4 * (processors - 1) : joined ? 32 * processors : processors;
   while (std::int64_t{blocks} * best.count() < wanted_tiles && layout.size.z / (2 * best.tiles.z) >= 2)
     best.tiles.z *= 2;
@@ -45,7 +44,7 @@ void run_fused_stage(StageKernel kernel, const Scheme& scheme, const Stage<T>& s
       return scheme.magnetised ? run_stage_on_gpu<T, true>(scheme, stage, slots)
                                : run_stage_on_gpu<T, false>(scheme, stage, slots);
     }
-    if (kernel != StageKernel::fused_cpu) return run_stage_on_small_gpu(kernel, scheme, stage, slots);
+    if (kernel == StageKernel::lean_tile) return run_stage_on_small_gpu(scheme, stage, slots);
   }
   if constexpr (std::is_same_v<T, double>) {
     if (!scheme.vectorised) return run_stage_without_simd(stage, slots);

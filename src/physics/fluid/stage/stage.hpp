@@ -31,9 +31,9 @@ struct Scheme {
   bool vectorised = true;  ///< false is the baseline of `natal bench simd`, for ideal gas with HLL in double precision
 };
 
-/// The code that takes a stage; kernel_choice.hpp picks one. The last four are for the GPU, by falling need of shared
+/// The code that takes a stage; kernel_choice.hpp picks one. The last three are for the GPU, by falling need of shared
 /// memory.
-enum class StageKernel { general, fused_cpu, full_tile, lean_tile, quarter_tile, sweeps };
+enum class StageKernel { general, fused_cpu, full_tile, lean_tile, sweeps };
 
 /// A block is cut into tiles, and a thread block or a CPU thread marches through one tile along z.
 struct Tiling {

@@ -14,15 +14,14 @@ struct Planes {
 };
 
 /// One tile of a block. With `Cubes`, the compiler knows its width: the block is 16^3, and tiles differ in depth alone.
-template <class Shape, bool Cubes>
+template <bool Cubes>
 class OneTile : public Planes {
  public:
   template <class T>
   __device__ OneTile(const Stage<T>& stage, int slot, int tile) : slot_(slot), tile_(tile) {
-    constexpr int across = cube_edge / Shape::edge;
-    const Int3 size{Shape::edge, Shape::edge, cube_edge / stage.tiling.tiles.z};
-    const Int3 place{tile % across, tile / across % across, tile / (across * across)};
-    box_ = Cubes ? Tiling::Tile{place * size, size} : stage.tiling.tile(tile, stage.input.layout.size);
+    const int depth = cube_edge / stage.tiling.tiles.z;
+    box_ = Cubes ? Tiling::Tile{{0, 0, tile * depth}, {cube_edge, cube_edge, depth}}
+                 : stage.tiling.tile(tile, stage.input.layout.size);
     begin = box_.first.z;
     end = begin + box_.size.z;
     recording_ = __any_sync(~0U, stage.records.any(slot));

@@ -11,11 +11,8 @@
 namespace natal::gpu {
 
 /// As many as the shared memory of a large card holds. It bounds a thread's registers.
-template <class Gas, class Shape>
-inline constexpr int blocks_per_processor = (Shape::edge < cube_edge ? 3
-                                             : Gas::magnetised       ? 1
-                                                                     : 2) +
-                                            (sizeof(typename Gas::Number) == 4);
+template <class Gas>
+inline constexpr int blocks_per_processor = (Gas::magnetised ? 1 : 2) + (sizeof(typename Gas::Number) == 4);
 
 template <class Gas, class Solver, class Shape, bool Cubes>
 __device__ void march(const Stage<typename Gas::Number>& stage, Shared<Gas, Shape>& shared,
@@ -50,7 +47,7 @@ struct Shares {
 
 /// A thread block takes one tile, or, where blocks are stacked, one share.
 template <class Gas, class Solver, class Shape, bool Cubes>
-__global__ void __launch_bounds__((Site<Gas, Shape, Cubes>::Column::threads), (blocks_per_processor<Gas, Shape>))
+__global__ void __launch_bounds__((Site<Gas, Shape, Cubes>::Column::threads), (blocks_per_processor<Gas>))
     stage_kernel(const __grid_constant__ Stage<typename Gas::Number> stage, Slots slots, Shares shares) {
   extern __shared__ __align__(16) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared<Gas, Shape>*>(memory);
@@ -74,8 +71,7 @@ void launch(const Stage<typename Gas::Number>& stage, Slots slots) {
   static const cudaError_t room =
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared<Gas, Shape>));
   exec::check(room, "to give the stage its shared memory");
-  const Shares shares(slots.count, stage.tiling.count(),
-                      blocks_per_processor<Gas, Shape> * exec::processors(Device::gpu));
+  const Shares shares(slots.count, stage.tiling.count(), blocks_per_processor<Gas> * exec::processors(Device::gpu));
   const int groups =
       Site<Gas, Shape, Cubes>::warp_specialised ? shares.usual + shares.last : slots.count * stage.tiling.count();
   kernel<<<groups, Site<Gas, Shape, Cubes>::Column::threads, sizeof(Shared<Gas, Shape>)>>>(stage, slots, shares);

@@ -10,17 +10,16 @@ inline constexpr int warp_size = 32;
 inline constexpr int cube_edge = 16;  ///< of the blocks whose size the compiler is told
 
 /// The largest tile of a kernel. A lean one keeps in shared memory only what threads cannot fetch or find again.
-template <int Edge, bool Lean>
+template <bool Lean>
 struct TileShape {
-  static constexpr int edge = Edge, columns = Edge * Edge, ring = 4 * Edge;
-  static constexpr int padded_plane = (Edge + 4) * (Edge + 4),
-                       inner_plane = (Edge + 4) * (Edge + 2) - Lean;  ///< see Tiling; no thread uses the last
-  static constexpr int edge_plane = Lean ? (Edge + 1) * (Edge + 1) : inner_plane;
+  static constexpr int edge = cube_edge, columns = edge * edge, ring = 4 * edge;
+  static constexpr int padded_plane = (edge + 4) * (edge + 4),
+                       inner_plane = (edge + 4) * (edge + 2) - Lean;  ///< see Tiling; no thread uses the last
+  static constexpr int edge_plane = Lean ? (edge + 1) * (edge + 1) : inner_plane;
   static constexpr bool lean = Lean;
 };
-using FullTile = TileShape<cube_edge, false>;
-using LeanTile = TileShape<cube_edge, true>;
-using QuarterTile = TileShape<cube_edge / 2, false>;
+using FullTile = TileShape<false>;
+using LeanTile = TileShape<true>;
 static_assert(FullTile::columns == Tiling::most_columns && FullTile::ring == Tiling::most_ring &&
               FullTile::padded_plane == Tiling::padded_plane && FullTile::inner_plane == Tiling::inner_plane);
 
@@ -53,10 +52,8 @@ struct Shared {
   NATAL_INLINE static int face_member(int n) { return n - (n > field_index); }
 };
 
-/// Which of the smaller kernels are compiled: those that some card needs, and that beat the general stage.
+/// Which lean kernels are compiled: those that some card needs.
 template <class Gas>
 inline constexpr bool has_lean_kernel = Gas::magnetised || (Gas::ideal && sizeof(typename Gas::Number) == 8);
-template <class Gas>
-inline constexpr bool has_quarter_kernel = Gas::magnetised;
 
 }  // namespace natal::gpu

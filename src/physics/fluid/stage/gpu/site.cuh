@@ -15,10 +15,10 @@ struct Site {
   using T = typename Gas::Number;
   static constexpr bool magnetised = Gas::magnetised;
   /// Whether the tile is a whole plane of a 16^3 block.
-  static constexpr bool cube = Cubes && Shape::edge == cube_edge;
+  static constexpr bool cube = Cubes;
   /// Magnetised cubes have the most work outside a tile, and the most to gain from the plan that spares it.
   static constexpr bool warp_specialised = cube && magnetised;
-  using Course = std::conditional_t<warp_specialised, Stack, OneTile<Shape, Cubes>>;
+  using Course = std::conditional_t<warp_specialised, Stack, OneTile<Cubes>>;
   using Column = std::conditional_t<warp_specialised, SpecialisedColumn<T>, RingColumn<Gas, Shape, cube, Part>>;
 
   const Stage<T>& stage;

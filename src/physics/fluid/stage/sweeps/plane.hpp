@@ -1,6 +1,6 @@
 #pragma once
 
-// The first two launches of the sweeps; see tile.hpp. The phases of a thread block are:
+// The planes of the sweeps; see tile.hpp. The phases of a thread block are:
 //
 //   gather        the primitive variables of the tile and its ghost zones
 //   reconstruct   along one side of the tile, a cell for each thread, with one more at each end of a line
@@ -11,20 +11,11 @@
 
 #include "exec/atomic.hpp"
 #include "exec/prefetch.hpp"
-#include "physics/fluid/riemann/hlld.hpp"
-#include "physics/fluid/stage/pieces.hpp"
 #include "physics/fluid/stage/sweeps/tile.hpp"
 
 namespace natal::sweeps {
 
-/// Repairs are rare, so they stay out of the instruction cache.
-template <class Gas, class T>
-NATAL_OUTLINE void redo_if_marked(const Stage<T>& stage, Place cell, int axis, T* on_face) {
-  if (!is_marked(stage, stage.input.layout, cell, axis)) return;
-  for_each_on_face<Gas>(first_order_face<Gas>(stage, stage.input.layout, cell, axis), axis,
-                        [&](int member, T value) { on_face[member * PlaneMemory<Gas>::face_places] = value; });
-}
-
+/// With `Cubes`, the columns follow.
 template <class Gas, bool Cubes>
 struct SweepPlane {
   using T = typename Gas::Number;
@@ -52,8 +43,9 @@ struct SweepPlane {
   template <class Team>
   NATAL_INLINE void operator()(const Team& team, Shared& shared, Int3 job) const {
     const Stage<T> known = with_known_layout<Gas, Cubes>(stage);
-    SweepPlane{known, slots, fields.shaped_for(known.input.layout), speeds, riemann, second, blocks}.run(team, shared,
-                                                                                                         job, stage);
+    const SweepPlane body{known, slots, fields.shaped_for(known.input.layout), speeds, riemann, Cubes ? 1 : second,
+                          blocks};
+    body.run(team, shared, job, stage);
   }
 
  private:
@@ -82,7 +74,7 @@ struct SweepPlane {
         solve(shared, tile.axis(side), site, lower[thread]);
         if (stage.marks == nullptr) return;
         redo_if_marked<Gas>(original, tile.cell(site.i(), site.j()), tile.axis(side),
-                            &shared.face(side, 0, site.n, site.line));
+                            &shared.face(side, 0, site.n, site.line), Shared::face_places);
       });
     }
     team.in_step([](int) {});
@@ -91,9 +83,7 @@ struct SweepPlane {
     }
     team.without_barrier([&](int thread) {
       if (leaves_fields()) leave_fields(shared, tile, block, thread);
-      if (in_block && (stage.mass_flux != nullptr || stage.electric != nullptr ||
-                       (stage.records.data != nullptr && stage.records.any(tile.slot))))
-        record(shared, tile, thread);
+      if (in_block && records_faces(stage, tile.slot)) record(shared, tile, thread);
       if (in_block) update(shared, tile, block, thread);
     });
   }
@@ -101,6 +91,7 @@ struct SweepPlane {
   NATAL_INLINE const Layout& layout() const { return stage.input.layout; }
   NATAL_INLINE int outer_planes() const { return ring * layout().active.z; }
   NATAL_INLINE int first_side() const { return second == 2; }
+  NATAL_INLINE bool follows_a_launch() const { return !Cubes && second == 1 && layout().active.z; }
   NATAL_INLINE bool leaves_fields() const { return Gas::magnetised && layout().active.z; }
 
   /// A line that lies beside the block along two axes touches none of its edges.
@@ -129,8 +120,8 @@ struct SweepPlane {
     exec::prefetch_on_gpu(stage.input.block(later_slot) + row);
     if (second == 2 || member >= Gas::variables) return;
     const std::size_t own = std::size_t(tile.slot) * layout().values() + row;
-    if (layout().active.z) exec::prefetch_on_gpu(stage.output + own);
-    if (stage.start != nullptr && !leaves_fields()) exec::prefetch_on_gpu(stage.start + own);
+    if (follows_a_launch()) exec::prefetch_on_gpu(stage.output + own);
+    if (stage.start != nullptr && (Cubes || !leaves_fields())) exec::prefetch_on_gpu(stage.start + own);
   }
 
   struct Gathered {
@@ -189,14 +180,7 @@ struct SweepPlane {
     const StoredCell<T> stored(stage.input, cell);
     const auto on_lower_face = [&](int axis) { return stored.block[layout().face(axis, stored.at)]; };
     const Vec3<T> normals{on_lower_face(0), on_lower_face(1), on_lower_face(2)};
-    const Conserved<T> u = load_cell<Gas, T>(stored.block, layout(), stored.at);
-    Vec3<T> field = u.field;
-    if (stage.reconstruction != Reconstruction::linear) {
-      NATAL_UNROLL
-      for (int axis = 0; axis < 3; ++axis) field[axis] = stored.sharpened_field(layout(), axis, field[axis]);
-    }
-    Primitive<T> w = usable_state<Gas>(stage, u);
-    w.field = field;
+    const Primitive<T> w = state_to_reconstruct<Gas>(stage, stored);
     share(shared, i, j, w);
     if (i < -1 || i > tile.width || j < -1 || j > tile.height) return;
     if (i >= 0) shared.face(0, field_index, i, j) = normals.x;
@@ -231,12 +215,7 @@ struct SweepPlane {
     const auto on_face = [&](int member) -> T& { return shared.face(site.side, member, site.n, site.line); };
     Primitive<T> left{};
     Gas::for_each_member([&](int n) { left[n] = on_face(n); });
-    const auto solve_by = [&]<class Solver>(Solver) {
-      return solve_face<Solver, Gas, T>(Gas{stage.gas}, left, right, left.field.x, stage.courant[axis], nullptr,
-                                        stage.reconstruction != Reconstruction::linear);
-    };
-    const Face<T> face =
-        riemann == Riemann::hll ? solve_by(Hll{}) : solve_by(std::conditional_t<Gas::magnetised, Hlld, Hllc>{});
+    const Face<T> face = solve_by<Gas>(riemann, stage, axis, left, right, left.field.x);
     for_each_on_face<Gas>(face, axis, [&](int member, T value) { on_face(member) = value; });
   }
 
@@ -285,7 +264,7 @@ struct SweepPlane {
     const int i = thread % tile_edge, j = thread / tile_edge;
     if (i >= tile.width || j >= tile.height) return;
     const Place cell = tile.cell(i, j);
-    Conserved<T> change = second == 1 && layout().active.z ? change_so_far<Gas>(stage, cell) : Conserved<T>{};
+    Conserved<T> change = follows_a_launch() ? load_partial<Gas>(stage, cell) : Conserved<T>{};
     NATAL_UNROLL
     for (int side = 0; side < 2; ++side) {
       if (side < first_side()) continue;
@@ -296,7 +275,12 @@ struct SweepPlane {
       };
       add_change_along<Gas>(stage, cell, tile.axis(side), flux(0), flux(1), change);
     }
-    if (second == 2 || leaves_fields()) return keep_change<Gas>(stage, cell, change);
+    // Bandwidth bounds the columns, so the planes read the input and the start for them.
+    if (Cubes) {
+      const auto source = CellSource<T>::in_pools(stage, layout(), cell);
+      return store_partial<Gas>(stage, cell, stepped_cell<Gas>(stage, layout(), cell, source, change));
+    }
+    if (second == 2 || leaves_fields()) return store_partial<Gas>(stage, cell, change);
     const auto edge = [&](int axis, Int3 offset) {
       return shared.edges[axis][(j + offset.y) * (tile_edge + 1) + i + offset.x];
     };

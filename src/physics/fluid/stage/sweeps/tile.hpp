@@ -2,15 +2,18 @@
 
 // The sweeps: a stage for the GPU with any reconstruction, in two or three dimensions.
 //
-//   1. planes across y: the fluxes along z
-//   2. planes across z: the fluxes along x and y
-//   3. with a magnetic field in three dimensions: the edges, and then the cells and faces
+//   cubes of 16^3 cells     other blocks in three dimensions
+//   1. planes across z      1. planes across y: the fluxes along z
+//   2. columns along z      2. planes across z: the fluxes along x and y
+//                           3. with a magnetic field: the edges, and then the cells and faces
 //
-// Until the last launch, the stage's output holds the change of each cell so far. A thread block takes one tile of one
-// plane, and so needs little shared memory. Several of them share a multiprocessor, and hide one another's loads.
+// In two dimensions one launch of planes does all. Until the last launch, the stage's output holds a partial result
+// for each cell. A thread block takes one tile of one plane, or the columns of one cube, and so needs little shared
+// memory. Several of them share a multiprocessor, and hide one another's loads.
 
+#include "physics/fluid/riemann/hlld.hpp"
 #include "physics/fluid/stage/batch.hpp"
-#include "physics/fluid/stage/cell.hpp"
+#include "physics/fluid/stage/pieces.hpp"
 
 namespace natal::sweeps {
 
@@ -62,7 +65,7 @@ struct Tile {
   }
 };
 
-/// What the first two launches leave for the third, over each block and one cell around it.
+/// What the planes leave for the edges, over each block and one cell around it.
 template <class T>
 struct ElectricFields {
   BatchArrays<T> on_faces;  ///< by axis: the first and second field, and the share of the lower cell
@@ -73,23 +76,66 @@ struct ElectricFields {
     const Int3 first{-1, -1, -1}, size = layout.size + Int3{2, 2, 2};
     return {{on_faces.data, first, size, 3 * axes}, {in_cells.data, first, size, axes}};
   }
+  NATAL_INLINE T on_face(int block, int across, int member, Int3 cell) const {
+    return on_faces(block, 3 * across + member - first_field, cell);
+  }
 };
 
 template <class Gas, class T>
-NATAL_INLINE void keep_change(const Stage<T>& stage, Place cell, const Conserved<T>& change) {
+NATAL_INLINE void store_partial(const Stage<T>& stage, Place cell, const Conserved<T>& partial) {
   const auto place = CellSource<T>::in_pools(stage, stage.input.layout, cell);
-  Gas::template for_each_member<field_index>([&](int n) { stage.output[place.index(n)] = change[n]; });
+  Gas::template for_each_member<field_index>([&](int n) { stage.output[place.index(n)] = partial[n]; });
 }
 
 template <class Gas, class T>
-NATAL_INLINE Conserved<T> change_so_far(const Stage<T>& stage, Place cell) {
+NATAL_INLINE Conserved<T> load_partial(const Stage<T>& stage, Place cell) {
   const auto place = CellSource<T>::in_pools(stage, stage.input.layout, cell);
-  Conserved<T> change{};
-  Gas::template for_each_member<field_index>([&](int n) { change[n] = stage.output[place.index(n)]; });
-  return change;
+  Conserved<T> partial{};
+  Gas::template for_each_member<field_index>([&](int n) { partial[n] = stage.output[place.index(n)]; });
+  return partial;
 }
 
-/// The shared memory of the first two launches. Odd pitches keep rows and columns alike free of bank conflicts.
+/// The state that a cell is reconstructed from.
+template <class Gas, class T>
+NATAL_INLINE Primitive<T> state_to_reconstruct(const Stage<T>& stage, const StoredCell<T>& stored) {
+  const Conserved<T> u = load_cell<Gas, T>(stored.block, stage.input.layout, stored.at);
+  Vec3<T> field = u.field;
+  if (Gas::magnetised && stage.reconstruction != Reconstruction::linear) {
+    NATAL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) field[axis] = stored.sharpened_field(stage.input.layout, axis, field[axis]);
+  }
+  Primitive<T> w = usable_state<Gas>(stage, u);
+  w.field = field;
+  return w;
+}
+
+/// The solver is chosen as the kernel runs, which halves the number of kernels.
+template <class Gas, class T>
+NATAL_INLINE Face<T> solve_by(Riemann riemann, const Stage<T>& stage, int axis, const Primitive<T>& left,
+                              const Primitive<T>& right, T normal_field) {
+  const auto solve = [&]<class Solver>(Solver) {
+    return solve_face<Solver, Gas, T>(Gas{stage.gas}, left, right, normal_field, stage.courant[axis], nullptr,
+                                      stage.reconstruction != Reconstruction::linear);
+  };
+  return riemann == Riemann::hll ? solve(Hll{}) : solve(std::conditional_t<Gas::magnetised, Hlld, Hllc>{});
+}
+
+/// Replaces what a face has, `stride` apart, if a marked cell touches it. Repairs are rare, so they stay out of the
+/// instruction cache.
+template <class Gas, class T>
+NATAL_OUTLINE void redo_if_marked(const Stage<T>& stage, Place cell, int axis, T* on_face, int stride) {
+  if (!is_marked(stage, stage.input.layout, cell, axis)) return;
+  for_each_on_face<Gas>(first_order_face<Gas>(stage, stage.input.layout, cell, axis), axis,
+                        [&](int member, T value) { on_face[member * stride] = value; });
+}
+
+template <class T>
+NATAL_INLINE bool records_faces(const Stage<T>& stage, int slot) {
+  return stage.mass_flux != nullptr || stage.electric != nullptr ||
+         (stage.records.data != nullptr && stage.records.any(slot));
+}
+
+/// The shared memory of the planes. Odd pitches keep rows and columns alike free of bank conflicts.
 template <class Gas>
 struct PlaneMemory {
   using T = typename Gas::Number;
