@@ -38,8 +38,16 @@ struct Team {
   }
 };
 
+/// A multiprocessor of Turing holds 1,024 threads, and those of the other cards 1,536 or more.
+constexpr int blocks_that_fit(int wanted, [[maybe_unused]] int threads) {
+#if __CUDA_ARCH__ == 750
+  if (wanted * threads > 1024) return 1024 / threads;
+#endif
+  return wanted;
+}
+
 template <class Body>
-__global__ void __launch_bounds__(Body::threads, Body::blocks_per_processor)
+__global__ void __launch_bounds__(Body::threads, blocks_that_fit(Body::blocks_per_processor, Body::threads))
     thread_blocks(const __grid_constant__ Body body) {
   extern __shared__ __align__(16) unsigned char memory[];
   body(Team{}, *reinterpret_cast<typename Body::Shared*>(memory),
