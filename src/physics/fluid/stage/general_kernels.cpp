@@ -27,8 +27,11 @@ void run_passes(const Mesh& mesh, int level, const StageBatch<T>& batch, std::sp
   const int blocks = batch.slots.count, dimensions = mesh.geometry().dimensions;
   exec::for_each(device, blocks, volume(batch.primitives.size),
                  general::GatherPrimitives<Gas>{batch, mesh.stencil_order()});
-  exec::for_each(device, blocks * dimensions, volume(batch.faces.size),
-                 general::SolveFaces<Gas, Solver>{batch, dimensions});
+  const auto solve = [&](const auto& body) {
+    exec::for_each(device, blocks * dimensions, volume(batch.faces.size), body);
+  };
+  stage.reconstruction == Reconstruction::linear ? solve(general::SolveFaces<Gas, Solver, false>{batch, dimensions})
+                                                 : solve(general::SolveFaces<Gas, Solver, true>{batch, dimensions});
   for (const StageTerm<T>* term : terms) term->add_fluxes(level, batch);
   if constexpr (Gas::magnetised) {
     exec::for_each(device, blocks, volume(batch.edges.size), general::FindEdgeFields<T>{batch});

@@ -48,8 +48,8 @@ NATAL_OUTLINE Primitive<T> high_order_state(const StageBatch<T>& batch, int bloc
 }
 
 /// A group is one axis of one block. With a field, the faces of the cells next to the block are solved too, since the
-/// block's edges need them.
-template <class Gas, class Solver, class T = typename Gas::Number>
+/// block's edges need them. The `Wide` reconstructions have a kernel of their own, since they need far more registers.
+template <class Gas, class Solver, bool Wide, class T = typename Gas::Number>
 struct SolveFaces {
   StageBatch<T> batch;
   int dimensions;
@@ -89,7 +89,7 @@ struct SolveFaces {
     if (stage.marks != nullptr && solve_at_first_order(block, axis, at)) return;
 
     Primitive<T> left{}, right{};
-    if (stage.reconstruction == Reconstruction::linear) {
+    if constexpr (!Wide) {
       with_limiter(stage.limiter, [&](auto limit) { reconstruct(block, axis, at, limit, left, right); });
     } else {
       left = high_order_state<Gas>(batch, block, axis, at - unit(axis), true);
@@ -97,8 +97,7 @@ struct SolveFaces {
     }
     const T normal_field = Gas::magnetised ? field_on_lower_face(stage.input, {batch.slots.list[block], at}, axis) : 0;
     store(block, axis, at,
-          solve_face<Solver, Gas, T>(Gas{stage.gas}, left, right, normal_field, stage.courant[axis], nullptr,
-                                     stage.reconstruction != Reconstruction::linear));
+          solve_face<Solver, Gas, T>(Gas{stage.gas}, left, right, normal_field, stage.courant[axis], nullptr, Wide));
   }
 };
 
