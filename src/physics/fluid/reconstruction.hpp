@@ -67,6 +67,8 @@ struct Ppm {
 
   template <class Real, class Values>
   NATAL_INLINE static Rises<Real> rises(const Values& w) {
+    // In a wide pack some lane often needs a limiter, and a branch that is hard to predict costs more than it spares.
+    constexpr bool always_limits = sizeof(Real) >= 64;
     const auto curvature = [&](int n) { return fused(Real(-2), w(n), w(n - 1) + w(n + 1)); };
     const Real here = curvature(0), below = curvature(-1), above = curvature(1);
     const auto sag_of = [&](Real behind, Real ahead, Real far_ahead) NATAL_INLINED {
@@ -78,7 +80,7 @@ struct Ppm {
     // Positive if a face would lie beyond both its cells.
     const Real lower_excess = magnitude(lower_sag) - magnitude(half_down),
                upper_excess = magnitude(upper_sag) - magnitude(half_up);
-    if (any_positive(larger(lower_excess, upper_excess))) {
+    if (always_limits || any_positive(larger(lower_excess, upper_excess))) {
       const auto held = [&](Real half, Real sag, Real ahead) NATAL_INLINED {
         return fused(Real(T(-1.0 / 6)), limited(T(6) * sag, here, ahead, ahead), half);
       };
@@ -88,7 +90,7 @@ struct Ppm {
     const Rises<Real> monotonic{at_most_as_large(lower, T(2) * upper), at_most_as_large(upper, T(2) * lower)};
     // Without the margin, rounding would choose for the two equal cells at a symmetric peak, and break the symmetry.
     const Real trend = smaller(fused(down, up, T(-1e-3) * square(down + up)), -(lower * upper));
-    if (!any_positive(Real(std::numeric_limits<T>::min()) - trend)) return monotonic;
+    if (!always_limits && !any_positive(Real(std::numeric_limits<T>::min()) - trend)) return monotonic;
     const Real bend = T(6) * (lower + upper), allowed = limited(bend, below, here, above);
     const Real share = allowed * inverse(select(magnitude(bend) > Real(std::numeric_limits<T>::min()), bend, Real(1)));
     return {select(trend > Real(0), monotonic.lower, share * lower),
