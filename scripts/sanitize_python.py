@@ -29,7 +29,11 @@ simulation.step()
 simulation.project("density", "z")
 
 # A failure looks for its cell.
-runaway = {"mesh": {"cells": [8]}, "fluid": {"heating": "log(-1)"}, "initial": {"density": 1, "pressure": 1}}
+runaway = {
+    "mesh": {"cells": [8]},
+    "fluid": {"heating": "t > 0 ? log(-1) : 0"},
+    "initial": {"density": 1, "pressure": 1},
+}
 with contextlib.suppress(natal.RunError):
     natal.Simulation(runaway | {"time": {"end": 1}}, **options).step()
 
