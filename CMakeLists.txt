@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(natal VERSION 1.0.0 LANGUAGES C CXX)
+project(natal VERSION 1.1.0 LANGUAGES C CXX)
 
 option(NATAL_CUDA "Build the GPU back end if nvcc is found" ON)
 option(NATAL_ALL_GPUS "Build for every card that nvcc knows, not just this machine's" OFF)

@@ -3,7 +3,7 @@ schema_version: 1
 
 package:
   name: natal
-  version: 1.0.0
+  version: 1.1.0
 
 source:
   - path: ../..

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from natal._array import Array
     from natal._simulation import Simulation
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = ["Array", "InputError", "RunError", "Simulation", "analysis", "convert", "longwave", "nbody", "stage"]
 
 if (_core_folder := str(_best_folder("."))) not in __path__:
