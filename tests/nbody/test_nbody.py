@@ -3,13 +3,12 @@
 import ctypes
 import json
 import re
-import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import DEVICE, NATAL, launcher, natal, reference, running
+from harness import DEVICE, NATAL, ask_to_stop, launcher, natal, reference, running
 
 # Chenciner & Montgomery (2000), with Simo's starting values.
 EIGHT = """m,x,y,z,vx,vy,vz
@@ -133,7 +132,7 @@ def test_a_signal_saves_the_bodies_at_the_time_that_it_names(tmp_path, options, 
     command = [*launcher(ranks), NATAL, "nbody", "pair.csv", "--end", "1e9", *options, "--device", DEVICE]
     with running(command, cwd=tmp_path) as process:
         assert "left" in process.stderr.readline()
-        process.send_signal(signal.SIGUSR1)
+        ask_to_stop(process, ranks)
         said = process.stderr.read()
     assert process.returncode == 0 and said.count("signal received") == 1
     time, name, rest = re.search(r"stopped at t = (\S+): the bodies are in (\S+); .* --end (\S+) ", said).groups()

@@ -1,13 +1,12 @@
 """A run shows progress, names its files and stops when asked, even within a root step that would take days."""
 
 import re
-import signal
 import time
 
 import numpy as np
 import pytest
 
-from harness import DEVICE, NATAL, ON_GPU, TIMEOUT, launcher, natal, running
+from harness import DEVICE, NATAL, ON_GPU, TIMEOUT, ask_to_stop, launcher, natal, running
 from runs import Run, run, write_problem
 
 # Levels are added ever faster, so a few short root steps are followed by one of 1e8 substeps.
@@ -61,7 +60,7 @@ def test_within_a_long_step_progress_shows_files_are_named_and_a_signal_is_obeye
                 time.sleep(0.01)
             assert newest.exists()
         finally:
-            process.send_signal(signal.SIGUSR1)
+            ask_to_stop(process, ranks)
         said = process.stderr.read()
     assert process.returncode == 0 and said.count("signal received: stopping with a checkpoint") == 1
     assert said.index("signal received") < said.index("abandoning")

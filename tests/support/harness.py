@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -37,6 +38,14 @@ def running(command, **options):
         except BaseException:
             process.terminate()
             raise
+
+
+def ask_to_stop(process, ranks):
+    """Several ranks get SIGUSR1 directly, as from a batch system, since not every mpirun passes it on."""
+    if ranks == 1:
+        process.send_signal(signal.SIGUSR1)
+    else:
+        subprocess.run(["pkill", "-USR1", "--parent", str(process.pid)], check=True)
 
 
 def reference(name):
