@@ -120,6 +120,29 @@ def test_a_shear_layer_rolls_up_as_on_a_finer_mesh_and_its_dye_stays_in_bounds(t
     assert abs(dye("weno", 32) - fine).mean() / linear < 0.8
 
 
+@pytest.mark.slow
+def test_turbulence_keeps_its_power_to_smaller_scales(tmp_path):
+    def power(method, cells):
+        gas = run(
+            tmp_path,
+            mesh={"cells": [cells] * 3, "block": [16] * 3},
+            fluid={"sound_speed": 1, "reconstruction": method},
+            initial={"density": 1},
+            turbulence={"mach": 1, "wavenumbers": [1, 2]},
+            time={"end": 0.4},
+            run={"precision": "single"},
+        ).last()
+        velocity = np.array([gas[f"vel{axis}"][gas.order()].reshape([cells] * 3) for axis in "xyz"])
+        modes = (abs(np.fft.fftn(velocity, axes=(1, 2, 3), norm="forward")) ** 2).sum(axis=0)
+        k = np.linalg.norm(np.meshgrid(*[np.fft.fftfreq(cells, 1 / cells)] * 3), axis=0)
+        return np.bincount(np.rint(k).astype(int).ravel(), modes.ravel())[1:16]
+
+    fine = power("weno", 64)
+    shares = {method: power(method, 32) / fine for method in ("linear", "ppm", "weno")}
+    halved_at = {method: 1 + np.argmax(share < 0.5) for method, share in shares.items()}
+    assert min(halved_at["ppm"], halved_at["weno"]) >= 1.8 * halved_at["linear"] > 3
+
+
 @wide
 def test_the_double_mach_reflection_has_its_shocks_in_place_without_a_floor(tmp_path, method):
     """The incident shock is where Rankine and Hugoniot put it. The Mach stem is a normal shock on the wall."""
