@@ -8,7 +8,7 @@
 #include "libs/longwave/sample.hpp"
 #include "libs/longwave/solver.hpp"
 
-namespace natal::bench {
+namespace natal::bench::of_longwave {  // so that the names used here stay out of the files that are compiled with it
 namespace {
 
 using namespace longwave;
@@ -76,4 +76,4 @@ const AddBenchmark longwave_bench("longwave", "Cloudy columns of 28 layers with 
                                   });
 
 }  // namespace
-}  // namespace natal::bench
+}  // namespace natal::bench::of_longwave

@@ -9,7 +9,7 @@
 #include "libs/staging/client.hpp"
 #include "simulation/publisher.hpp"
 
-namespace natal::bench {
+namespace natal::bench::of_staging {  // so that the names used here stay out of the files that are compiled with it
 namespace {
 
 using namespace staging;
@@ -216,4 +216,4 @@ const AddBenchmark shm_bench("stage-shm", "The same with libfabric's shm provide
 const AddBenchmark run_bench("stage-run", "What staging costs an MHD run", staged_run);
 
 }  // namespace
-}  // namespace natal::bench
+}  // namespace natal::bench::of_staging

@@ -37,7 +37,7 @@ def test_the_benchmarks_report_figures():
     names = ["gas", "mhd", "gas-adaptive", "mhd-adaptive", "sizes", "turbulence", "cpu", "messages", "regrid"]
     names += ["chemistry", "rays", "stromgren", "radiation", "stars"]
     names += ["multigrid", "gravity", "particles", "blocks", "high-order", "waves", "diffusion"]
-    names += ["workloads", "answers"]
+    names += ["workloads", "answers", "collapse", "cluster", "latency"]
     report = json.loads(natal("bench", *names, "--quick", "--json", "--device", DEVICE).stdout)
     figures, kernels = report["figures"], report["kernels"]
     assert {figure["benchmark"] for figure in figures} == set(names)
