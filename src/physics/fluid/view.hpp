@@ -27,17 +27,21 @@ struct FluidView {
     return field.block(cell.slot)[upper ? field.layout.upper_face(axis, cell.at) : field.layout.face(axis, cell.at)];
   }
 
+  NATAL_INLINE double mean_of_faces(int axis, Place cell) const {
+    return 0.5 * (face(axis, cell, false) + face(axis, cell, true));
+  }
   NATAL_INLINE Double3 magnetic_field(Place cell) const {
     if (!field.layout.faces) return {0, 0, 0};
-    const auto mean = [&](int axis) { return 0.5 * (face(axis, cell, false) + face(axis, cell, true)); };
-    return {mean(0), mean(1), mean(2)};
+    return {mean_of_faces(0, cell), mean_of_faces(1, cell), mean_of_faces(2, cell)};
   }
 
   NATAL_INLINE T& variable(int n, Place cell) const { return field.block(cell.slot)[field.layout.cell(n, cell.at)]; }
 
   NATAL_INLINE Conserved<double> conserved(Place cell) const {
-    const auto u = [&](int n) { return double(variable(n, cell)); };
-    return {u(0), {u(1), u(2), u(3)}, ideal ? u(heat_index) : 0, magnetic_field(cell)};
+    return {variable(density_index, cell),
+            {variable(motion_index, cell), variable(motion_index + 1, cell), variable(motion_index + 2, cell)},
+            ideal ? double(variable(heat_index, cell)) : 0,
+            magnetic_field(cell)};
   }
 
   NATAL_INLINE Primitive<double> primitive(const Conserved<double>& u) const {
@@ -98,10 +102,12 @@ struct FluidView {
   NATAL_INLINE double signal_speed(Primitive<double> w) const {
     if (!ideal) w.pressure = stiffness(w);  // an ideal gas of gamma 1 with this pressure has the same waves
     const double sound = field.layout.faces ? 0 : Gas<double, true, false>{constants}.wave_speed(w);
-    const auto along = [&](int axis) {
-      return aspect[axis] * (magnitude(w.velocity[axis]) + (field.layout.faces ? gas().wave_speed(w, axis) : sound));
-    };
-    return larger(larger(along(0), along(1)), along(2));
+    const Double3 waves = field.layout.faces
+                              ? Double3{gas().wave_speed(w, 0), gas().wave_speed(w, 1), gas().wave_speed(w, 2)}
+                              : Double3{sound, sound, sound};
+    const Double3 along =
+        aspect * (Double3{magnitude(w.velocity.x), magnitude(w.velocity.y), magnitude(w.velocity.z)} + waves);
+    return larger(larger(along.x, along.y), along.z);
   }
 
   /// A Quantity, in the problem's units. Temperature lacks its constant factor.

@@ -40,7 +40,7 @@ NATAL_INLINE Run<T, N> relaxed(const Pass<T>& pass, int slot, Int3 at, bool from
   Run<T, N> result = from_zero ? Run<T, N>{} : value;
   NATAL_UNROLL
   for (int n = 0; n < N; ++n) {
-    const T weight = n % 2 == odd ? pass.over_relaxation : 0;
+    const T weight = (n & 1) == odd ? pass.over_relaxation : 0;
     result.at[n] += weight * ratio((from_zero ? 0 : laplacian.at[n]) - wanted.at[n], diagonal.at[n]);
   }
   return result;

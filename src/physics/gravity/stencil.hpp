@@ -141,16 +141,28 @@ struct GridValues {
   template <int N>
   NATAL_INLINE Rows<N> rows(int slot, Int3 at) const {
     const Cross<T, N> cells = cross<N>(slot, at);
+    // Plain loops along the row, so that a CPU takes them in vectors.
+    T row[N + 2], own_along_x[N];
+    NATAL_UNROLL
+    for (int n = 0; n < N; ++n) {
+      row[n + 1] = cells.value.at[n];
+      own_along_x[n] = 2;
+    }
+    row[0] = cells.ends[0];
+    row[N + 1] = cells.ends[1];
+    own_along_x[0] -= cells.multiples[0];
+    own_along_x[N - 1] -= cells.multiples[1];
+    const Vec3<T> weight = shape.weight.template as<T>();
+    const T own_along_y = 2 - cells.multiples[2] - cells.multiples[3],
+            own_along_z = 2 - cells.multiples[4] - cells.multiples[5];
     Rows<N> result{cells.value, {}, {}};
     NATAL_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      NATAL_UNROLL
-      for (int n = 0; n < N; ++n) {
-        const T others = cells.rest(2 * axis, n) + cells.rest(2 * axis + 1, n);
-        const T own = 2 - cells.own(2 * axis, n) - cells.own(2 * axis + 1, n);
-        result.laplacian.at[n] += T(shape.weight[axis]) * (others - own * cells.value.at[n]);
-        result.diagonal.at[n] += T(shape.weight[axis]) * own;
-      }
+    for (int n = 0; n < N; ++n) {
+      const T value = cells.value.at[n];
+      result.laplacian.at[n] = weight.x * ((row[n] + row[n + 2]) - own_along_x[n] * value);
+      result.laplacian.at[n] += weight.y * ((cells.rows[0].at[n] + cells.rows[1].at[n]) - own_along_y * value);
+      result.laplacian.at[n] += weight.z * ((cells.rows[2].at[n] + cells.rows[3].at[n]) - own_along_z * value);
+      result.diagonal.at[n] = (weight.x * own_along_x[n] + weight.y * own_along_y) + weight.z * own_along_z;
     }
     return result;
   }

@@ -34,9 +34,25 @@ void over_blocks(Device device, const GridShape& shape, Int3 stride, const Body&
                  OverBlocks<Body>{body, Places(extent), stride, shape.blocks, per_group, backwards});
 }
 
+/// The CPU takes runs as long as a row of the usual block, which spares three quarters of the work on links.
+constexpr int cpu_run = 16;
+
+template <class Body>
+[[gnu::flatten]] void over_rows(const GridShape& shape, Int3 stride, const Body& body) {
+#pragma omp parallel for firstprivate(body) if (std::int64_t{shape.blocks} * shape.cells() > \
+                                                4 * exec::items_worth_threads)
+  for (int slot = 0; slot < shape.blocks; ++slot) {
+    for (int z = 0; z < shape.size.z; z += stride.z) {
+      for (int y = 0; y < shape.size.y; y += stride.y) body(slot, {0, y, z});
+    }
+  }
+}
+
 /// Runs Body<4> if the grid allows, and else Body<Short>.
 template <template <int> class Body, int Short, class... Arguments>
 void over_runs(Device device, const GridShape& shape, Int3 stride, bool backwards, const Arguments&... arguments) {
+  if (device == Device::cpu && shape.size.x == cpu_run && has_runs_of_four(shape))
+    return over_rows(shape, stride, Body<cpu_run>{arguments...});
   if (has_runs_of_four(shape))
     return over_blocks(device, shape, {4, stride.y, stride.z}, Body<4>{arguments...}, backwards);
   over_blocks(device, shape, {Short, stride.y, stride.z}, Body<Short>{arguments...}, backwards);
