@@ -24,9 +24,13 @@ void messages(Bench& bench) {
     bench.report(name + ", direct", 1e3 * direct, "ms/step");
     bench.report(name + ", periodic faces as messages", 1e-6 * bytes, "MB/stage");
     bench.report(name + ", messages in the device's memory", 100 * (packed / direct - 1), "% more");
-    if (!gpu) continue;
-    const double staged = step_time({.loopback = true, .stage_loopback = true});
-    bench.report(name + ", messages through the host", 100 * (staged / direct - 1), "% more");
+    if (!gpu || comm::size() > 1) continue;
+    const auto report = [&](const char* how, comm::Way way) {
+      const double seconds = step_time({.loopback = true, .loopback_way = way});
+      bench.report(name + ", messages " + how, 100 * (seconds / direct - 1), "% more");
+    };
+    report("through the host", comm::Way::host);
+    if (comm::try_nccl(false).empty()) report("by NCCL", comm::Way::nccl);
   }
 }
 

@@ -1,28 +1,22 @@
 #pragma once
 
-#include <cstddef>
-#include <memory>
-#include <vector>
+#include <array>
 
-#include "exec/buffer.hpp"
+#include "comm/carrier.hpp"
 
 namespace natal::comm {
 
 /// One message to and from each neighbour, between two buffers on the device. Kernels launched between start() and
-/// finish() overlap the transfer. If MPI cannot take GPU memory, messages pass through pinned buffers.
+/// finish() overlap the transfer. route.hpp says which way each goes.
 class Exchange {
  public:
-  struct Part {
-    int peer;
-    std::size_t offset, bytes;
-  };
+  using Part = comm::Part;
 
-  /// A rank's message to itself is a copy on the device, unless `stage_own` sends it through the host like others.
-  explicit Exchange(Device device, bool stage_own = false);
-  ~Exchange();
+  /// All ranks make one together. A benchmark may send a rank's message to itself another way, as if it were to others.
+  explicit Exchange(Device device, Way to_itself = Way::copy);
 
   /// Returns the buffer to pack. The parts of each list follow one another in it.
-  void* prepare(std::vector<Part> sends, std::vector<Part> receives);
+  void* prepare(const std::vector<Part>& sends, const std::vector<Part>& receives);
   /// Call once the packing is launched.
   void start();
   /// Returns the buffer to unpack.
@@ -31,18 +25,15 @@ class Exchange {
   std::size_t bytes_sent() const { return bytes_sent_; }
 
  private:
-  struct Queues;
-  bool is_copy(const Part& part) const;
-  bool is_idle() const;
-  void post(const std::byte* from, std::byte* to);
-  void wait();
+  struct Lane {
+    std::unique_ptr<Carrier> carrier;
+    Messages messages;
+  };
+  Lane& lane_to(int peer);
 
-  Device device_;
-  bool stage_own_, staged_;
-  std::vector<Part> sends_, receives_;  // without the ones that are copies
-  Part own_send_{}, own_receive_{};
-  exec::Buffer<std::byte> outbox_, inbox_, host_outbox_, host_inbox_;
-  std::unique_ptr<Queues> queues_;
+  std::array<Lane, 3> lanes_;  // to this rank, to others in its node, and to the rest
+  std::shared_ptr<exec::Buffer<std::byte>> outbox_;
+  exec::Buffer<std::byte> inbox_;
   std::size_t bytes_sent_ = 0;
 };
 

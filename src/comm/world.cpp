@@ -20,6 +20,7 @@ namespace {
 struct World {
   bool started = false, guest = false;  // a guest found MPI running, and leaves it so
   int rank = 0, size = 1, place_on_node = 0, ranks_on_node = 1;
+  std::vector<int> nodes{0};  // for each rank, the lowest in its node
 } world;
 
 bool launched_with_others() {
@@ -98,6 +99,9 @@ void start() {
   check(MPI_Comm_split_type(everyone, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   check(MPI_Comm_rank(node, &world.place_on_node));
   check(MPI_Comm_size(node, &world.ranks_on_node));
+  world.nodes = {world.rank};
+  check(MPI_Allreduce(MPI_IN_PLACE, world.nodes.data(), 1, MPI_INT, MPI_MIN, node));
+  join(world.nodes);
   check(MPI_Comm_free(&node));
   if (std::getenv("OMP_NUM_THREADS") == nullptr) {
     const int share = int(sysconf(_SC_NPROCESSORS_ONLN)) / world.ranks_on_node;
@@ -139,6 +143,19 @@ int rank() { return world.rank; }
 int size() { return world.size; }
 int place_on_node() { return world.place_on_node; }
 int ranks_on_node() { return world.ranks_on_node; }
+bool shares_node_with(int rank) { return world.nodes[rank] == world.nodes[world.rank]; }
+
+std::string first_failure(const std::function<void()>& work) {
+  std::string failure;
+  try {
+    work();
+  } catch (const std::runtime_error& error) {
+    failure = error.what();
+  }
+  const int first = size() - int(maximum(failure.empty() ? 0 : size() - rank()));
+  if (first < size()) broadcast(failure, first);
+  return failure;
+}
 
 void on_root(const std::function<void()>& work) {
   std::string outcome;  // empty, or the kind of error and its text

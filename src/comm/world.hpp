@@ -25,6 +25,7 @@ int rank();
 int size();
 int place_on_node();
 int ranks_on_node();
+bool shares_node_with(int rank);
 inline bool is_root() { return rank() == 0; }
 
 /// The time that this rank has spent so far on messages and on waiting for the others.
@@ -44,6 +45,9 @@ std::vector<std::int64_t> swap_with_all(std::vector<std::int64_t> values);
 
 /// Runs `work` on rank 0 alone. If it throws an InputError or a RunError, all ranks throw the same.
 void on_root(const std::function<void()>& work);
+
+/// Runs `work` on all ranks. Returns the text of what it threw on the lowest rank where it did, or nothing.
+std::string first_failure(const std::function<void()>& work);
 
 inline std::int64_t sum(std::int64_t value) {
   sum({&value, 1});

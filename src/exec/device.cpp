@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstdlib>
 #include <fstream>
@@ -94,7 +95,8 @@ const GpuTraits& describe_gpu() {
   static const GpuTraits traits = [] {
     GpuTraits found;
 #if NATAL_CUDA
-    found = {10 * card().major + card().minor, card().sharedMemPerBlockOptin, 0};
+    found = {10 * card().major + card().minor, card().sharedMemPerBlockOptin, 0,
+             std::bit_cast<decltype(found.identity)>(card().uuid)};
     check(cudaDeviceGetAttribute(&found.single_over_double, cudaDevAttrSingleToDoublePrecisionPerfRatio, current_gpu()),
           "to describe its card");
 #endif

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -28,9 +29,10 @@ std::string device_name(Device device);
 
 /// What the GPU in use offers.
 struct GpuTraits {
-  int capability = 0;            ///< ten times its compute capability
-  std::size_t shared_bytes = 0;  ///< for one thread block; NATAL_SHARED_MEMORY_KIB can lower it
-  int single_over_double = 0;    ///< how many times faster its arithmetic is in single precision
+  int capability = 0;               ///< ten times its compute capability
+  std::size_t shared_bytes = 0;     ///< for one thread block; NATAL_SHARED_MEMORY_KIB can lower it
+  int single_over_double = 0;       ///< how many times faster its arithmetic is in single precision
+  std::array<char, 16> identity{};  ///< its UUID
 
   bool is_slow_in_double() const { return single_over_double > 4; }
 };

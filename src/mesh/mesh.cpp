@@ -26,7 +26,7 @@ Mesh::Mesh(Tree tree, Device device, MeshOptions options)
       options_(options),
       move_(device),
       fresh_(device),
-      exchange_(device, options.stage_loopback) {
+      exchange_(device, options.loopback_way) {
   reset(std::move(tree));
 }
 

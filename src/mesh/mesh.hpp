@@ -56,10 +56,10 @@ struct Move {
 };
 
 struct MeshOptions {
-  bool faces = false;           ///< see Distribution
-  bool loopback = false;        ///< see Distribution
-  bool stage_loopback = false;  ///< send those messages through the host, as without a CUDA-aware MPI
-  bool corners = false;         ///< see Distribution
+  bool faces = false;                        ///< see Distribution
+  bool loopback = false;                     ///< see Distribution
+  comm::Way loopback_way = comm::Way::copy;  ///< how those messages go
+  bool corners = false;                      ///< see Distribution
 };
 
 /// The tree, its division among the ranks, and this rank's tables. Solvers own the fields.

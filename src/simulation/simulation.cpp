@@ -28,7 +28,7 @@ Simulation::Simulation(const Problem& problem, Device device, const SavedState* 
                        const StartValues& start_values)
     : problem_(problem),
       mesh_(first_tree(problem, device, checkpoint), device,
-            {problem.has_faces, options.loopback, options.stage_loopback, problem.reads_corners}) {
+            {problem.has_faces, options.loopback, options.loopback_way, problem.reads_corners}) {
   const Timer timer;
   try {
     set_up(checkpoint, start_values);

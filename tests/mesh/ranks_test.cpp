@@ -43,23 +43,50 @@ TEST(Partition, KeepsItsProportionsAsALevelGrows) {
   EXPECT_EQ(Partition::with_starts({0, 25, 100}).following(former).starts(), (std::vector{0, 50, 200}));
 }
 
+using comm::Way;
+
+std::string works() { return ""; }
+std::string is_broken() { return "it is broken"; }
+std::string is_not_wanted() { throw std::logic_error("a way that is not needed was tried"); }
+
+std::pair<Way, Way> ways(const comm::RouteFacts& facts) {
+  const comm::Route route = comm::choose_route(facts);
+  return {route.within_node, route.between_nodes};
+}
+
 TEST(Route, NamesWhatCrayMpichLacks) {
-  comm::MpiSupport cray{.library = "MPI VERSION    : CRAY MPICH version 8.1.25.17 (ANL base 3.4a2)"};
+  comm::RouteFacts cray{.mpi_library = "MPI VERSION    : CRAY MPICH version 8.1.25.17 (ANL base 3.4a2)",
+                        .try_nccl = is_broken};
   const auto says = [&](const char* words) {
     return comm::choose_route(cray).description.find(words) != std::string::npos;
   };
-  EXPECT_FALSE(comm::choose_route(cray).from_gpu_memory);
-  EXPECT_TRUE(says("MPICH_GPU_SUPPORT_ENABLED=1") && says("libmpi_gtl_cuda"));
+  EXPECT_EQ(ways(cray).second, Way::host);
+  EXPECT_TRUE(says("MPICH_GPU_SUPPORT_ENABLED=1") && says("libmpi_gtl_cuda") && says("it is broken"));
   cray.has_cray_transport = true;
   EXPECT_TRUE(says("MPICH_GPU_SUPPORT_ENABLED=1") && !says("libmpi_gtl_cuda"));
   cray.cray_support_enabled = true;
-  EXPECT_TRUE(comm::choose_route(cray).from_gpu_memory);
+  EXPECT_EQ(ways(cray).second, Way::mpi);
 }
 
 TEST(Route, FollowsTheLibraryUnlessTheUserChooses) {
-  EXPECT_TRUE(comm::choose_route({.library = "Open MPI", .claims_cuda = true}).from_gpu_memory);
-  EXPECT_FALSE(comm::choose_route({.library = "Open MPI"}).from_gpu_memory);
-  EXPECT_FALSE(comm::choose_route({.library = "Open MPI", .users_choice = false, .claims_cuda = true}).from_gpu_memory);
+  comm::RouteFacts facts{.mpi_library = "Open MPI", .mpi_claims_cuda = true, .try_nccl = is_not_wanted};
+  EXPECT_EQ(ways(facts).second, Way::mpi);
+  facts.users_choice_of_mpi = false;
+  facts.try_nccl = works;
+  EXPECT_EQ(ways(facts).second, Way::nccl);
+}
+
+TEST(Route, TakesTheBestWayThatWorks) {
+  comm::RouteFacts facts{
+      .mpi_library = "Open MPI", .has_shared_node = true, .try_ipc = works, .try_nccl = is_not_wanted};
+  EXPECT_EQ(ways(facts), std::pair(Way::ipc, Way::ipc));
+  facts.has_several_nodes = true;
+  facts.try_nccl = works;
+  EXPECT_EQ(ways(facts), std::pair(Way::ipc, Way::nccl));
+  facts.try_ipc = is_broken;
+  EXPECT_EQ(ways(facts), std::pair(Way::nccl, Way::nccl));
+  facts.try_nccl = is_broken;
+  EXPECT_EQ(ways(facts), std::pair(Way::host, Way::host));
 }
 
 }  // namespace
