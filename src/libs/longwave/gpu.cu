@@ -1,15 +1,16 @@
 // Three kernels for each chunk of columns: prepare the layers, find each band's fluxes, write the results.
 //
 // The second does nearly all the work. A thread owns four g-points of one band of one column, and carries their
-// radiances down and up again in registers. It works out the optics anew on the way up instead of storing them, so
-// it needs no shared memory, keeps many warps in flight, and takes any number of layers. A block keeps to one band, and
-// its columns go through their layers together, so most table reads (16 bytes each, through the read-only cache)
-// hit in L1. Those reads bound it.
+// radiances down and up again in registers. A block keeps to one band, and its columns go through their layers
+// together, so most table reads (16 bytes each, through the read-only cache) hit in L1. Those reads bound it. So the
+// optics of the lowest layers wait in memory for the way up, and only the rest are worked out anew.
 
+#include <algorithm>
 #include <numeric>
 
 #include "exec/cuda.hpp"
 #include "exec/kernel_log.hpp"
+#include "exec/prefetch.hpp"
 #include "libs/longwave/fluxes.hpp"
 #include "libs/longwave/kernels.hpp"
 #include "libs/longwave/optics.hpp"
@@ -18,6 +19,62 @@ namespace natal::longwave {
 namespace {
 
 constexpr int threads = 128;
+
+template <class Real>
+constexpr int blocks_per_processor = sizeof(Real) == 4 ? 8 : 4;
+
+/// The optics that a thread block has found for one layer, in the pieces that one instruction moves.
+template <class Real>
+struct KeptOptics {
+  using Own = Optics<Several<Real, 4>>;
+  static constexpr int pieces = sizeof(Own) / sizeof(int4);
+  int4 at[pieces][threads];
+
+  __device__ void store(const Own& optics) {
+    int4 words[pieces];
+    memcpy(words, &optics, sizeof optics);
+    NATAL_UNROLL
+    for (int n = 0; n < pieces; ++n) __stcg(&at[n][threadIdx.x], words[n]);
+  }
+  __device__ Own load() const {
+    int4 words[pieces];
+    NATAL_UNROLL
+    for (int n = 0; n < pieces; ++n) words[n] = __ldcg(&at[n][threadIdx.x]);
+    Own optics;
+    memcpy(&optics, words, sizeof optics);
+    return optics;
+  }
+  __device__ void prefetch() const {
+    for (const auto& piece : at) exec::prefetch_on_gpu(&piece[threadIdx.x]);
+  }
+};
+
+/// Room for the kept optics of as many thread blocks as the card holds, whichever chunks they belong to.
+template <class Real>
+struct Lockers {
+  static constexpr int most_layers = 32;
+  int count, layers;
+  int* taken;
+  KeptOptics<Real>* kept;  ///< [locker][layer]
+
+  Lockers(void* memory, int all_layers)
+      : count(blocks_per_processor<Real> * exec::processors(Device::gpu)),
+        layers(std::min(all_layers, most_layers)),
+        taken(static_cast<int*>(memory)),
+        kept(static_cast<KeptOptics<Real>*>(memory) + (memory != nullptr ? places_of_flags() : 0)) {}
+
+  int places_of_flags() const { return int(count * sizeof(int) / sizeof(KeptOptics<Real>)) + 1; }
+  std::size_t bytes() const { return (places_of_flags() + count * layers) * sizeof(KeptOptics<Real>); }
+
+  /// The search starts among those that this multiprocessor used last.
+  __device__ int take() const {
+    int processor = 0;
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(processor));
+    int locker = processor * blocks_per_processor<Real> % count;
+    while (atomicExch(taken + locker, 1) != 0) locker = (locker + 1) % count;
+    return locker;
+  }
+};
 
 /// A chunk's intermediate results, cut from one allocation.
 template <class Real>
@@ -56,12 +113,16 @@ __global__ void __launch_bounds__(threads)
   if (found.beyond.particle_size) count(findings->beyond.particle_size);
 }
 
+/// 1, 2 or 4 threads share a column.
+__device__ int team_bits_of(const TableView& tables, int band) {
+  return tables.g_points[band] > 8 ? 2 : tables.g_points[band] > 4 ? 1 : 0;
+}
+
 template <class Real, int Angles>
-__global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 8 : 4)
-    band_fluxes(const __grid_constant__ TableView tables, int columns, Workspace<Real> work) {
+__device__ void find_fluxes(const TableView& tables, int columns, const Workspace<Real>& work, KeptOptics<Real>* kept,
+                            int kept_layers) {
   using Quad = Several<Real, 4>;
-  const int band = blockIdx.y, points = tables.g_points[band];
-  const int team_bits = points > 8 ? 2 : points > 4 ? 1 : 0;  // 1, 2 or 4 threads share a column
+  const int band = blockIdx.y, team_bits = team_bits_of(tables, band);
   const int thread = blockIdx.x * threads + threadIdx.x, member = thread & ((1 << team_bits) - 1);
   if ((thread & ~31) >> team_bits >= columns) return;
   const int n = smaller(thread >> team_bits, columns - 1), lane = n % tile_width;  // spare lanes repeat the last column
@@ -85,12 +146,16 @@ __global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 8 : 4)
     if (writes) work.fluxes.at(way, band, level, n) = flux;
   };
 
-  Optics<Quad> here = BandLayer<Real>(tables, band, tiles[work.layers - 1], lane).optics(4 * member, load);
+  const auto optics_of = [&](int way, int k) {
+    if (way == up && k < kept_layers) return kept[k].load();
+    const Optics<Quad> optics = BandLayer<Real>(tables, band, tiles[k], lane).optics(4 * member, load);
+    if (way == down && k > 0 && k < kept_layers) kept[k].store(optics);
+    return optics;
+  };
+  Optics<Quad> here = optics_of(down, work.layers - 1);
   const auto cross = [&](int way, int k, int next_layer) {
-    Optics<Quad> next = here;
-    if (next_layer >= 0 && next_layer < work.layers) {
-      next = BandLayer<Real>(tables, band, tiles[next_layer], lane).optics(4 * member, load);
-    }
+    const Optics<Quad> next = next_layer >= 0 && next_layer < work.layers ? optics_of(way, next_layer) : here;
+    if (way == up && k + 4 < kept_layers) kept[k + 4].prefetch();
     const Real layer_planck = planck(tables, band, tiles[k].temperature[lane]);
     const Real level_planck = planck(tables, band, tiles[k].level_temperature[way][lane]);
     NATAL_UNROLL
@@ -122,6 +187,19 @@ __global__ void __launch_bounds__(threads, sizeof(Real) == 4 ? 8 : 4)
   for (int k = 0; k < work.layers; ++k) cross(up, k, k + 1);
 }
 
+template <class Real, int Angles>
+__global__ void __launch_bounds__(threads, blocks_per_processor<Real>)
+    band_fluxes(const __grid_constant__ TableView tables, int columns, const __grid_constant__ Workspace<Real> work,
+                const __grid_constant__ Lockers<Real> lockers) {
+  if (int(blockIdx.x * threads) >> team_bits_of(tables, blockIdx.y) >= columns) return;
+  __shared__ int locker;
+  if (threadIdx.x == 0) locker = lockers.take();
+  __syncthreads();
+  find_fluxes<Real, Angles>(tables, columns, work, lockers.kept + locker * lockers.layers, lockers.layers);
+  __syncthreads();  // all that was stored has been read back, so none of it is still on its way
+  if (threadIdx.x == 0) atomicExch(lockers.taken + locker, 0);
+}
+
 template <class Real>
 __global__ void __launch_bounds__(threads)
     write_levels(const __grid_constant__ Columns columns, Chunk chunk, BandFluxes<Real> fluxes) {
@@ -136,8 +214,12 @@ std::size_t gpu_workspace(const Method& method, int columns, int layers) {
                                                : Workspace<double>::bytes(columns, layers);
 }
 
-void launch_on_gpu(const Method& method, const Columns& columns, Chunk chunk, void* workspace, Findings* findings,
-                   exec::StreamHandle stream) {
+std::size_t shared_gpu_workspace(const Method& method, int layers) {
+  return with_types(method, [&](auto real, auto) { return Lockers<decltype(real)>(nullptr, layers).bytes(); });
+}
+
+void launch_on_gpu(const Method& method, const Columns& columns, Chunk chunk, void* workspace, void* shared,
+                   Findings* findings, exec::StreamHandle stream) {
   with_types(method, [&](auto real, auto angles) {
     using Real = decltype(real);
     const Workspace<Real> work(workspace, chunk.size, columns.all_layers());
@@ -154,8 +236,8 @@ void launch_on_gpu(const Method& method, const Columns& columns, Chunk chunk, vo
     {
       const exec::Timed timed("longwave: band fluxes", {0, layers * points * (12 + 6 * angles), method.precision},
                               stream);
-      band_fluxes<Real, decltype(angles)::value>
-          <<<grid(4 * chunk.size, bands), threads, 0, queue>>>(method.tables, chunk.size, work);
+      band_fluxes<Real, decltype(angles)::value><<<grid(4 * chunk.size, bands), threads, 0, queue>>>(
+          method.tables, chunk.size, work, Lockers<Real>(shared, work.layers));
     }
     const exec::Timed timed("longwave: write levels", {layers * band_bytes}, stream);
     write_levels<<<grid(chunk.size, columns.layers + 1), threads, 0, queue>>>(columns, chunk, work.fluxes);

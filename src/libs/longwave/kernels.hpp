@@ -25,10 +25,12 @@ Findings compute_on_cpu(const Method& method, const Columns& columns);
 
 /// The bytes of workspace that launch_on_gpu needs.
 std::size_t gpu_workspace(const Method& method, int columns, int layers);
+/// And those that all chunks share. They must start as zeros.
+std::size_t shared_gpu_workspace(const Method& method, int layers);
 
 /// Queues the work for a chunk, which adds to `findings`.
-void launch_on_gpu(const Method& method, const Columns& columns, Chunk chunk, void* workspace, Findings* findings,
-                   exec::StreamHandle stream);
+void launch_on_gpu(const Method& method, const Columns& columns, Chunk chunk, void* workspace, void* shared,
+                   Findings* findings, exec::StreamHandle stream);
 
 /// Calls body(Real{}, std::integral_constant<int, angles>{}).
 template <class Body>

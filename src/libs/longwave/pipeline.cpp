@@ -128,7 +128,8 @@ void Pipeline::start(Slot& slot, const Method& method, const Columns& columns) {
   exec::copy_on(slot.stream.handle(), slot.device.data(), slot.pinned.data(), bytes_in);
   if constexpr (exec::has_cuda) {
     slot.workspace.resize(gpu_workspace(method, slot.chunk.size, columns.all_layers()));
-    launch_on_gpu(method, on_gpu, slot.chunk, slot.workspace.data(), findings_.data(), slot.stream.handle());
+    launch_on_gpu(method, on_gpu, slot.chunk, slot.workspace.data(), shared_.data(), findings_.data(),
+                  slot.stream.handle());
   }
   exec::copy_on(slot.stream.handle(), slot.pinned.data() + bytes_in, slot.device.data() + bytes_in, bytes - bytes_in);
 }
@@ -145,6 +146,12 @@ Findings Pipeline::compute(const Method& method, const Columns& columns, int lar
   for (Slot& slot : slots_) slot.results.clear();  // in case the last call failed
   const Findings nothing;
   findings_.assign({&nothing, 1});
+  if constexpr (exec::has_cuda) {
+    if (const std::size_t bytes = shared_gpu_workspace(method, columns.all_layers()); bytes > shared_.size()) {
+      shared_ = exec::Buffer<std::byte>(exec::Memory::gpu, bytes);
+      shared_.zero();
+    }
+  }
 
   const std::int64_t size = columns.size(), slots = std::ssize(slots_);
   const int most = largest_chunk > 0 ? largest_chunk : std::max(layers_in_chunk / columns.all_layers() / 32, 1) * 32;

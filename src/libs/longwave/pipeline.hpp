@@ -39,6 +39,7 @@ class Pipeline {
                    const Columns& columns);
 
   std::array<Slot, 4> slots_;
+  exec::Buffer<std::byte> shared_{exec::Memory::gpu};  // see shared_gpu_workspace()
   exec::Buffer<Findings> findings_{exec::Memory::gpu, 1};
   std::array<bool, input::count> input_on_host_{};
   std::array<bool, output::count> output_on_host_{};
