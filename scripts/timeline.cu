@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -24,8 +25,10 @@ struct Timeline {
   std::map<std::string, Row> rows;
   Row total;
   std::uint64_t last_end = 0;
+  std::map<std::uint32_t, std::uint64_t> ends;  // by stream
 
-  void add(const char* name, std::uint64_t start, std::uint64_t end) {
+  void add(const char* name, std::uint32_t stream, std::uint64_t start, std::uint64_t end) {
+    start = std::min(std::max(start, std::exchange(ends[stream], end)), end);  // a kernel may start early, and wait
     const double idle = last_end > 0 && start > last_end ? 1e-9 * double(start - last_end) : 0;
     for (Row* row : {&rows[name], &total})
       *row = {row->busy + 1e-9 * double(end - start), row->idle_before + idle, row->calls + 1};
@@ -59,16 +62,16 @@ void CUPTIAPI take(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, 
   for (CUpti_Activity* record = nullptr; cuptiActivityGetNextRecord(buffer, bytes, &record) == CUPTI_SUCCESS;) {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
       const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel9*>(record);
-      timeline.add(kernel.name, kernel.start, kernel.end);
+      timeline.add(kernel.name, kernel.streamId, kernel.start, kernel.end);
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
       const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(record);
       timeline.add(copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD   ? "(copy to the card)"
                    : copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ? "(copy to the host)"
                                                                       : "(copy on the card)",
-                   copy.start, copy.end);
+                   copy.streamId, copy.start, copy.end);
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
       const auto& fill = *reinterpret_cast<const CUpti_ActivityMemset4*>(record);
-      timeline.add("(clear)", fill.start, fill.end);
+      timeline.add("(clear)", fill.streamId, fill.start, fill.end);
     }
   }
   std::free(buffer);

@@ -11,6 +11,7 @@
 #include "exec/out_of_memory.hpp"
 #if NATAL_CUDA
 #include "exec/cuda.hpp"
+#include "exec/small_copies.hpp"
 #endif
 
 namespace natal::exec {
@@ -68,9 +69,11 @@ void upload(Memory memory, void* to, const void* from_host, std::size_t bytes) {
   // The driver stages pageable memory before it returns, so only a pinned source must wait for the kernels.
   cudaPointerAttributes source{};
   check(cudaPointerGetAttributes(&source, from_host), "to place a pointer");
-  check(source.type == cudaMemoryTypeUnregistered ? cudaMemcpyAsync(to, from_host, bytes, cudaMemcpyHostToDevice)
-                                                  : cudaMemcpy(to, from_host, bytes, cudaMemcpyHostToDevice),
-        "to take data");
+  if (source.type != cudaMemoryTypeUnregistered) {
+    check(cudaMemcpy(to, from_host, bytes, cudaMemcpyHostToDevice), "to take data");
+  } else if (!gpu::upload_by_kernel(to, from_host, bytes)) {
+    check(cudaMemcpyAsync(to, from_host, bytes, cudaMemcpyHostToDevice), "to take data");
+  }
 #endif
 }
 
@@ -87,7 +90,8 @@ void copy_within(Memory memory, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   if (memory != Memory::gpu) std::memcpy(to, from, bytes);
 #if NATAL_CUDA
-  if (memory == Memory::gpu) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice), "to copy data");
+  if (memory == Memory::gpu && !gpu::copy_by_kernel(to, from, bytes))
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice), "to copy data");
 #endif
 }
 
@@ -95,7 +99,8 @@ void clear(Memory memory, void* data, std::size_t bytes) {
   if (bytes == 0) return;
   if (memory != Memory::gpu) std::memset(data, 0, bytes);
 #if NATAL_CUDA
-  if (memory == Memory::gpu) check(cudaMemsetAsync(data, 0, bytes), "to clear data");
+  if (memory == Memory::gpu && !gpu::copy_by_kernel(data, nullptr, bytes))
+    check(cudaMemsetAsync(data, 0, bytes), "to clear data");
 #endif
 }
 

@@ -7,8 +7,7 @@
 #include "exec/device.hpp"
 #include "exec/portable.hpp"
 #ifdef __CUDACC__
-#include "exec/cuda.hpp"
-#include "exec/reduce.cuh"
+#include "exec/launch.cuh"
 #endif
 
 namespace natal::exec {
@@ -21,13 +20,15 @@ namespace gpu {
 
 template <class Body>
 __global__ void for_each(int items, int chunks, const __grid_constant__ Body body) {
+  take_turn();
   const int item = blockIdx.x % chunks * blockDim.x + threadIdx.x;
   if (item < items) body(int(blockIdx.x / chunks), item);
 }
 
 template <class Body>
 __global__ void for_each_team(const __grid_constant__ Body body) {
-  body(int(blockIdx.x), int(threadIdx.x), int(blockDim.x));
+  take_turn();
+  body(int(blockIdx.x), int(blockIdx.y * blockDim.x + threadIdx.x), int(gridDim.y * blockDim.x));
 }
 
 }  // namespace gpu
@@ -53,8 +54,7 @@ void for_each([[maybe_unused]] Device device, int groups, int items, const Body&
   if (device == Device::gpu) {
     const int threads = items < gpu::threads ? (items + 31) / 32 * 32 : gpu::threads;
     const int chunks = (items + threads - 1) / threads;
-    gpu::for_each<<<unsigned(groups) * chunks, threads>>>(items, chunks, body);
-    return check_launch();
+    return gpu::launch(gpu::for_each<Body>, unsigned(groups) * chunks, threads, 0, items, chunks, body);
   }
 #endif
   constexpr int chunk = 1024;
@@ -66,16 +66,17 @@ void for_each([[maybe_unused]] Device device, int groups, int items, const Body&
   }
 }
 
-/// Calls body(job, member, members) so that a team shares each job: a thread block on the GPU, one thread on the
-/// CPU. For jobs of unequal size.
+inline constexpr int usual_team = 128;
+
+/// Calls body(job, member, members) so that a team shares each job. That is one thread on the CPU, and on a GPU
+/// `members`, a multiple of the usual_team. For jobs of unequal size.
 template <class Body>
-void for_each_team([[maybe_unused]] Device device, int jobs, const Body& body) {
+void for_each_team([[maybe_unused]] Device device, int jobs, const Body& body,
+                   [[maybe_unused]] int members = usual_team) {
   if (jobs == 0) return;
 #ifdef __CUDACC__
-  if (device == Device::gpu) {
-    gpu::for_each_team<<<jobs, 128>>>(body);
-    return check_launch();
-  }
+  if (device == Device::gpu)
+    return gpu::launch(gpu::for_each_team<Body>, dim3(jobs, members / usual_team), usual_team, 0, body);
 #endif
 #pragma omp parallel for schedule(dynamic, 4) if (jobs > 16)
   for (int job = 0; job < jobs; ++job) body(job, 0, 1);
@@ -86,10 +87,8 @@ template <class T, class Body>
 void reduce_groups([[maybe_unused]] Device device, int groups, int items, T* results, const Body& body) {
   if (groups == 0) return;
 #ifdef __CUDACC__
-  if (device == Device::gpu) {
-    gpu::reduce_groups<<<groups, gpu::threads>>>(items, results, body);
-    return check_launch();
-  }
+  if (device == Device::gpu)
+    return gpu::launch(gpu::reduce_groups<T, Body>, groups, gpu::threads, 0, items, results, body);
 #endif
 #pragma omp parallel for if (std::int64_t{groups} * items > items_worth_threads)
   for (int group = 0; group < groups; ++group) {

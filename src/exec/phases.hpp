@@ -13,9 +13,16 @@ namespace natal::exec {
 /// One CPU thread takes the part of each of a thread block's in turn.
 template <int Threads>
 struct SerialTeam {
+  template <class T>
+  using Own = T[Threads];
+
   template <class Phase>
   NATAL_INLINE void in_step(const Phase& phase) const {
     for (int thread = 0; thread < Threads; ++thread) phase(thread);
+  }
+  template <class Phase>
+  NATAL_INLINE void without_barrier(const Phase& phase) const {
+    in_step(phase);
   }
 };
 

@@ -6,6 +6,14 @@ namespace natal::exec::gpu {
 
 inline constexpr int threads = 256;
 
+/// A kernel that goes through launch() may start while the one before it runs. So all its threads must call this before
+/// they touch memory. It waits for that kernel, and lets the next one start.
+__device__ inline void take_turn() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\n griddepcontrol.launch_dependents;" : : : "memory");
+#endif
+}
+
 /// A reduction takes two items at once, to overlap their loads. A body of thousands of instructions gains nothing by
 /// that, and would be compiled three times, so it says that it `is_long`.
 template <class Body>
@@ -40,6 +48,7 @@ __global__ void __launch_bounds__(threads, blocks_per_processor<Body>)
   constexpr int warps = threads / 32, words = sizeof(T) / sizeof(int);
   __shared__ __align__(16) int storage[warps * words];
   T* sums = reinterpret_cast<T*>(storage);
+  take_turn();
   T total{};
   constexpr int at_once = LongBody<Body> ? 1 : 2;
 #pragma unroll at_once

@@ -10,7 +10,7 @@
 // tests/support/serial_blocks.hpp.
 
 #include "core/vec3.hpp"
-#include "exec/cuda.hpp"
+#include "exec/launch.cuh"
 
 namespace natal::exec {
 namespace gpu {
@@ -50,6 +50,7 @@ template <class Body>
 __global__ void __launch_bounds__(Body::threads, blocks_that_fit(Body::blocks_per_processor, Body::threads))
     thread_blocks(const __grid_constant__ Body body) {
   extern __shared__ __align__(16) unsigned char memory[];
+  take_turn();
   body(Team{}, *reinterpret_cast<typename Body::Shared*>(memory),
        Int3{int(blockIdx.x), int(blockIdx.y), int(blockIdx.z)});
 }
@@ -64,8 +65,7 @@ struct GpuBlocks {
     constexpr std::size_t bytes = sizeof(typename Body::Shared);
     static const cudaError_t room = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
     check(room, "to give a kernel its shared memory");
-    kernel<<<dim3(jobs.x, jobs.y, jobs.z), Body::threads, bytes>>>(body);
-    check_launch();
+    gpu::launch(kernel, dim3(jobs.x, jobs.y, jobs.z), Body::threads, bytes, body);
   }
 };
 

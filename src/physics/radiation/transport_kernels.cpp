@@ -2,6 +2,8 @@
 
 #include "exec/kernel_log.hpp"
 #include "exec/launch.hpp"
+#include "exec/phases.hpp"
+#include "exec/prefetch.hpp"
 #include "physics/radiation/passes.hpp"
 
 namespace natal::radiation {
@@ -24,9 +26,13 @@ struct SweepLine {
     return Light::of(read_moments(&stage.input(0, place), stage.input.layout.cells()));
   }
 
+  NATAL_INLINE double optical_depth(Place place) const {
+    return depth_factor * stage.medium(Medium::extinction(stage.band), place);
+  }
+  NATAL_INLINE double drift(Place place) const { return drift_factor * stage.medium(axis, place); }
+
   NATAL_INLINE FaceSide side(Place place, const Profile& profile, double toward) const {
-    return {profile.mean, profile.at_face(toward), depth_factor * stage.medium(Medium::extinction(stage.band), place),
-            drift_factor * stage.medium(axis, place)};
+    return {profile.mean, profile.at_face(toward), optical_depth(place), drift(place)};
   }
 
   /// Adds a face's flux to the step's integral, if the face is at a coarse-fine edge.
@@ -86,6 +92,78 @@ struct SweepLine {
   }
 };
 
+/// The same along x for a GPU, whose neighbouring threads must read neighbouring cells. A thread takes one cell of a
+/// row, or one of the four beyond its ends. See exec/thread_blocks.cuh.
+template <class T>
+struct SweepRows {
+  static constexpr int threads = 320, blocks_per_processor = 3;
+  struct Shared {
+    double lights[4][threads], uppers[4][threads], media[2][threads], fluxes[4][threads];
+  };
+
+  SweepLine<T, 0> line;
+  int rows_in_job, jobs_in_block;
+
+  NATAL_INLINE static void put(double (&arrays)[4][threads], int thread, double first, Double3 rest) {
+    write_moments(&arrays[0][thread], threads, {first, rest});
+  }
+  template <class Four>
+  NATAL_INLINE static Four get(const double (&arrays)[4][threads], int thread) {
+    return {arrays[0][thread], {arrays[1][thread], arrays[2][thread], arrays[3][thread]}};
+  }
+
+  template <class Team>
+  NATAL_INLINE void operator()(const Team& team, Shared& shared, Int3 job) const {
+    struct Cell {
+      Int3 at;  ///< x is far outside the block if there is none
+      Light on_lower_face;
+    };
+    typename Team::template Own<Cell> cells{};
+    const Int3 size = line.stage.input.layout.size;
+    const int slot = job.x / jobs_in_block;
+    const auto is_from = [&](int thread, int first, int last) {
+      return cells[thread].at.x >= first && cells[thread].at.x <= last;
+    };
+    team.in_step([&](int thread) {
+      const int in_job = thread / (size.x + 4), row = job.x % jobs_in_block * rows_in_job + in_job;
+      Int3& at = cells[thread].at = {thread - in_job * (size.x + 4) - 2, row % size.y, row / size.y};
+      if (in_job >= rows_in_job || at.z >= size.z) at.x = -threads;
+      if (!is_from(thread, -2, size.x + 1)) return;
+      const Place place = line.stage.input.look_up(slot, at);
+      const Light light = line.light(place);
+      put(shared.lights, thread, light.energy, light.f);
+      shared.media[0][thread] = line.optical_depth(place);
+      shared.media[1][thread] = line.drift(place);
+      if (line.stage.is_second && is_from(thread, 0, size.x - 1))
+        exec::prefetch_on_gpu(line.stage.output +
+                              (&line.stage.input(thread % Moments::size, place) - line.stage.input.data));
+    });
+    team.in_step([&](int thread) {
+      if (!is_from(thread, -1, size.x)) return;
+      const auto light = [&](int offset) { return get<Light>(shared.lights, thread + offset); };
+      const Profile profile(light(-1), light(0), light(1));
+      const Light upper = profile.at_face(1);
+      put(shared.uppers, thread, upper.energy, upper.f);
+      cells[thread].on_lower_face = profile.at_face(-1);
+    });
+    team.in_step([&](int thread) {
+      if (!is_from(thread, 0, size.x)) return;
+      const auto side = [&](int cell, const Light& at_face) {
+        return FaceSide{get<Light>(shared.lights, cell), at_face, shared.media[0][cell], shared.media[1][cell]};
+      };
+      const Moments flux = face_flux(side(thread - 1, get<Light>(shared.uppers, thread - 1)),
+                                     side(thread, cells[thread].on_lower_face), 0);
+      put(shared.fluxes, thread, flux.energy, flux.flux);
+      line.record(slot, cells[thread].at, flux);
+    });
+    team.without_barrier([&](int thread) {
+      if (is_from(thread, 0, size.x - 1))
+        line.update({slot, cells[thread].at},
+                    get<Moments>(shared.fluxes, thread) - get<Moments>(shared.fluxes, thread + 1));
+    });
+  }
+};
+
 template <int axis, class T>
 void sweep(const Mesh& mesh, int level, const TransportStage<T>& stage) {
   const Geometry& geometry = mesh.geometry();
@@ -95,16 +173,23 @@ void sweep(const Mesh& mesh, int level, const TransportStage<T>& stage) {
   // Trapped energy moves at v itself. The flux of work, P v, is reduced as the exchange with the gas is.
   const double drift_factor = 1 / reduction + 1.0 / 3;
   const exec::Timed timed("radiation transport", {(3.0 * Moments::size * sizeof(T) + 8) * blocks * cells});
-  exec::for_each(mesh.device(), blocks, cells / geometry.block[axis],
-                 SweepLine<T, axis>{.stage = stage,
-                                    .grid = Grid(geometry, level),
-                                    .origins = mesh[level].origins.data(),
-                                    .dimensions = geometry.dimensions,
-                                    .courant = stage.light_speed * stage.dt / spacing.x,
-                                    .aspect = geometry.aspect()[axis],
-                                    .depth_factor = spacing[axis] / geometry.spacing(0).x,
-                                    .drift_factor = drift_factor,
-                                    .source_factor = reduction * stage.dt / geometry.cell_volume(level)});
+  const SweepLine<T, axis> line{.stage = stage,
+                                .grid = Grid(geometry, level),
+                                .origins = mesh[level].origins.data(),
+                                .dimensions = geometry.dimensions,
+                                .courant = stage.light_speed * stage.dt / spacing.x,
+                                .aspect = geometry.aspect()[axis],
+                                .depth_factor = spacing[axis] / geometry.spacing(0).x,
+                                .drift_factor = drift_factor,
+                                .source_factor = reduction * stage.dt / geometry.cell_volume(level)};
+  const int lines = cells / geometry.block[axis];
+  if constexpr (axis == 0 && exec::has_cuda) {
+    if (const int rows = SweepRows<T>::threads / (geometry.block.x + 4); mesh.device() == Device::gpu && rows > 0) {
+      const int jobs = (lines + rows - 1) / rows;
+      return exec::run_in_phases(mesh.device(), blocks * jobs, SweepRows<T>{line, rows, jobs});
+    }
+  }
+  exec::for_each(mesh.device(), blocks, lines, line);
 }
 
 template <class T>
