@@ -64,7 +64,7 @@ void workloads(Bench& bench) {
 }
 
 void answers(Bench& bench) {
-  const int cells = bench.sized(256, 64, 16), steps = bench.sized(200, 20, 2);
+  const int cells = bench.sized(256, 64, 16), steps = bench.sized(400, 20, 2);
   Overrides columns, images{"images.name=column", "images.project=z", "images.every_steps=10"};
   for (int n = 1; n <= 10; ++n)
     columns.push_back(fmt::format("history.above_{0}=sum(density > {0} / 8 ? density : 0)", n));
@@ -75,6 +75,10 @@ void answers(Bench& bench) {
   const double plain = rate({});
   bench.report("ten columns of the history", 100 * (plain / rate(columns) - 1), "% more");
   bench.report("an image every ten steps", 100 * (plain / rate(images) - 1), "% more");
+  columns.insert(columns.end(), images.begin(), images.end());
+  bench.report("both", 100 * (plain / rate(columns) - 1), "% more");
+  columns[0] = "history.fastest=max(speed / sound_speed)";
+  bench.report("both, with a column that reads all variables", 100 * (plain / rate(columns) - 1), "% more");
 
   const int more_cells = bench.sized(512, 128, 16);
   const Simulation simulation(stirred_problem(bench, more_cells), bench.device);

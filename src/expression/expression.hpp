@@ -28,7 +28,7 @@ struct Scope {
 /// A formula from a problem file, compiled, with its constant parts folded.
 class Expression {
  public:
-  Expression(double value = 0) : code_(std::make_shared<Code>(1, Instruction{.number = value})) {}
+  Expression(double value = 0) : code_(std::make_shared<Code>(Code{Instruction{.number = value}})) {}
   /// Throws InputError, saying what is wrong and where in `text`.
   Expression(std::string_view text, const Scope& scope);
 

@@ -72,30 +72,79 @@ void receive_errors(const Mesh& mesh, const Transfer& transfer, SideRecords<T> o
       });
 }
 
-/// Adds the divergence of the flux errors to a cell, and the curl of the edge errors to its faces.
+/// Adds the divergence of the flux errors to the cells, and the curl of the edge errors to the faces. Those lie on the
+/// surface of a block. A job takes one side of a block's cells, or of its faces across one axis.
 template <class T>
-NATAL_INLINE void correct_cell(const FieldView<T>& field, const SideRecords<T>& errors, Place cell, Vec3<T> aspect) {
-  const Layout& layout = field.layout;
-  const auto edge = [&](int axis, Int3 at) {
-    const T* error = errors.edge(cell.slot, axis, at);
-    return error == nullptr ? T(0) : *error;
-  };
-  NATAL_UNROLL
-  for (int axis = 0; axis < 3; ++axis) {
-    const int a = next_axis(axis), b = next_axis(axis, 2);
-    for (int upper = 0; upper <= layout.active[axis]; ++upper) {
-      const Int3 at = cell.at + upper * unit(axis);
-      if (const T* error = errors.flux(cell.slot, axis, at)) {
-        const T weight = upper ? -aspect[axis] : aspect[axis];
-        for (int n = 0; n < layout.variables; ++n) field(n, cell) += weight * error[n * errors.plane()];
+struct CorrectSurface {
+  FieldView<T> field;
+  SideRecords<T> errors;
+  const int* slots;
+  const NearbyLevels* nearby_levels;
+  Vec3<T> aspect;
+
+  NATAL_INLINE int jobs_in_block() const { return sides * (field.layout.faces ? 4 : 1); }
+
+  NATAL_INLINE void correct_cell(Place cell) const {
+    const T* crossed[sides];
+    NATAL_UNROLL
+    for (int side = 0; side < sides; ++side)
+      crossed[side] = errors.flux(cell.slot, side / 2, cell.at + side % 2 * unit(side / 2));
+    for (int n = 0; n < field.layout.variables; ++n) {
+      T value = field(n, cell);
+      NATAL_UNROLL
+      for (int side = 0; side < sides; ++side) {
+        if (crossed[side] != nullptr)
+          value += (side % 2 ? -aspect[side / 2] : aspect[side / 2]) * crossed[side][n * errors.plane()];
       }
-      if (!layout.faces || (upper && at[axis] < layout.size[axis])) continue;
-      const T along_a = edge(b, at + unit(a) * layout.active) - edge(b, at);
-      const T along_b = edge(a, at + unit(b) * layout.active) - edge(a, at);
-      field(layout.variables + axis, {cell.slot, at}) += fused(aspect[b], along_b, -(aspect[a] * along_a));
+      field(n, cell) = value;
     }
   }
-}
+
+  NATAL_INLINE void correct_face(int axis, Place cell) const {
+    const auto rise = [&](int of_edge, int along) {
+      const T *lower = errors.edge(cell.slot, of_edge, cell.at),
+              *upper = errors.edge(cell.slot, of_edge, cell.at + unit(along) * field.layout.active);
+      return (upper == nullptr ? T(0) : *upper) - (lower == nullptr ? T(0) : *lower);
+    };
+    const int a = next_axis(axis), b = next_axis(axis, 2);
+    field(field.layout.variables + axis, cell) += fused(aspect[b], rise(a, b), -(aspect[a] * rise(b, a)));
+  }
+
+  /// `Axis` is that of the faces, or -1 for the cells. A place on several sides belongs to the first that has errors.
+  template <int Axis>
+  NATAL_INLINE void correct_side(int slot, int side, Team team) const {
+    const Layout& layout = field.layout;
+    const std::uint32_t covered = nearby_levels[slot].covered;
+    const auto has_errors = [&](int n) {
+      const std::uint32_t beside = Axis < 0 ? 1U << direction_of((n % 2 * 2 - 1) * unit(n / 2)) : directions_across(n);
+      return layout.active[n / 2] && (covered & beside) != 0;
+    };
+    if (!has_errors(side)) return;
+    const Int3 extent = Axis < 0 ? layout.size : layout.face_extent(Axis);
+    const Int3 depth = unit(side / 2) * (extent - Int3{1, 1, 1});
+    for_each_point(extent - depth, team, [&](Int3 offset) {
+      const Int3 at = offset + side % 2 * depth;
+      bool is_own = true;
+      NATAL_UNROLL
+      for (int n = 0; n < sides; ++n)
+        is_own &= !(n < side && at[n / 2] == n % 2 * (extent[n / 2] - 1) && has_errors(n));
+      if (!is_own) return;
+      if constexpr (Axis < 0) {
+        correct_cell({slot, at});
+      } else {
+        correct_face(Axis, {slot, at});
+      }
+    });
+  }
+
+  NATAL_INLINE void operator()(int job, int member, int members) const {
+    const int slot = slots[job / jobs_in_block()], side = job % sides, axis = job % jobs_in_block() / sides - 1;
+    if (axis < 0 && field.layout.variables > 0) correct_side<-1>(slot, side, {member, members});
+    if (axis == 0) correct_side<0>(slot, side, {member, members});
+    if (axis == 1) correct_side<1>(slot, side, {member, members});
+    if (axis == 2) correct_side<2>(slot, side, {member, members});
+  }
+};
 
 template <class T>
 FluxRegister<T>::FluxRegister(const Mesh& mesh, int level, const Layout& layout)
@@ -203,18 +252,10 @@ void FluxRegister<T>::correct(FluxRegister& finer, const FieldView<T>& target) {
   receive_errors(mesh_, transfer, stage(0), errors.data);
   finer.outer_is_empty_ = true;
 
-  const FieldView<T> field = target;
-  const Vec3<T> aspect = mesh_.geometry().aspect().template as<T>();
-  const int* slots = mesh_[level_].corrected.data();
-  exec::for_each(
-      mesh_.device(), int(mesh_[level_].corrected.size()), layout_.cells(), NATAL_LAMBDA(int n, int cell) {
-        const Int3 at = unflatten(cell, field.layout.size), above = at + Int3{1, 1, 1};
-        bool on_surface = false;
-        NATAL_UNROLL
-        for (int axis = 0; axis < 3; ++axis)
-          on_surface = on_surface || errors.on_side(axis, at) || errors.on_side(axis, above);
-        if (on_surface) correct_cell(field, errors, {slots[n], at}, aspect);
-      });
+  const Slots slots = mesh_[level_].corrected_blocks();
+  const CorrectSurface<T> body{target, errors, slots.list, mesh_[level_].nearby_levels.data(),
+                               mesh_.geometry().aspect().template as<T>()};
+  exec::for_each_team(mesh_.device(), slots.count * body.jobs_in_block(), body);
 }
 
 template class FluxRegister<float>;

@@ -12,6 +12,12 @@ struct Team {
   int member, members;
 };
 
+/// A bit for each of the nine directions that lead across a side of a block.
+NATAL_INLINE std::uint32_t directions_across(int side) {
+  const std::uint32_t lower = side < 2 ? 0111111111U : side < 4 ? 0007007007U : 0777U;
+  return side % 2 == 0 ? lower : lower << 2 * (direction_of(unit(side / 2)) - no_direction);
+}
+
 /// Where a piece's values go: its target block, or its place in a message.
 template <class T>
 struct Sink {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <optional>
 
 #include "exec/kernel_log.hpp"
@@ -52,10 +53,11 @@ void send_pieces(const char* name, const Mesh& mesh, const Transfer& transfer, F
   const int count = int(transfer.outgoing.size());
   std::optional<exec::Timed> timed;
   if (count > 0) timed.emplace(name, traffic_of<T>(transfer.outgoing, target.layout));
-  coarser.high_order ? exec::for_each_team(mesh.device(), count,
-                                           ComputePiece<T, WideStencil<T>>{pieces, source, target, coarser, message})
-                     : exec::for_each_team(mesh.device(), count,
-                                           ComputePiece<T, Stencil<T>>{pieces, source, target, coarser, message});
+  // A few pieces take as long as one thread's chain of loads, which a larger team shortens.
+  const int members = exec::usual_team * std::clamp(16 * exec::processors(mesh.device()) / std::max(count, 1), 1, 4);
+  const auto compute = [&](const auto& body) { exec::for_each_team(mesh.device(), count, body, members); };
+  coarser.high_order ? compute(ComputePiece<T, WideStencil<T>>{pieces, source, target, coarser, message})
+                     : compute(ComputePiece<T, Stencil<T>>{pieces, source, target, coarser, message});
   timed.reset();
   mesh.exchange().start();
 }

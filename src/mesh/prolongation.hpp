@@ -19,6 +19,35 @@ struct Profile {
   }
 };
 
+/// Finds the values beside a cell or face of one of this rank's blocks, as offsets into the pool. A face has no
+/// neighbours along its own normal. This is FieldView::look_up() with less arithmetic, which bounds a GPU's
+/// prolongation.
+class Vicinity {
+ public:
+  template <class T>
+  NATAL_INLINE Vicinity(const FieldView<T>& field, int slot, int component, Int3 at)
+      : table_(field.neighbours + (slot * directions + no_direction)),
+        at_(at),
+        across_(field.layout.active - field.layout.stagger(component)),
+        extent_(field.layout.size + field.layout.stagger(component)),
+        index_(field.layout.index(component, at)),
+        values_(field.layout.values()) {}
+
+  /// `sign` is -1, 0 or 1.
+  NATAL_INLINE std::size_t beside(int axis, int sign) const {
+    const int moved = sign * across_[axis];
+    const bool crosses = unsigned(at_[axis] + moved) >= unsigned(extent_[axis]);
+    const int slot = table_[crosses ? sign * (direction_of(unit(axis)) - no_direction) : 0];
+    const int step = (crosses ? moved - sign * extent_[axis] : moved) * flatten(unit(axis), extent_);
+    return std::size_t(slot) * values_ + (index_ + step);
+  }
+
+ private:
+  const int* table_;
+  Int3 at_, across_, extent_;
+  int index_, values_;
+};
+
 /// A coarse value and its six neighbours, as offsets into the pool.
 template <class T>
 struct Stencil {
@@ -26,19 +55,13 @@ struct Stencil {
 
   static constexpr bool high_order = false;
 
-  /// Where the value `step` away from a cell or face is. A face has no neighbours along its own normal.
-  NATAL_INLINE static std::size_t offset(const FieldView<T>& field, int slot, int component, Int3 at, Int3 step) {
-    const Int3 stagger = field.layout.stagger(component), across = field.layout.active - stagger;
-    const Place place = field.look_up(slot, at + step * across, stagger);
-    return std::size_t(place.slot) * field.layout.values() + field.layout.index(component, place.at);
-  }
-
-  NATAL_INLINE Stencil(const FieldView<T>& field, int slot, int component, Int3 at)
-      : centre(offset(field, slot, component, at, {0, 0, 0})) {
+  NATAL_INLINE Stencil(const FieldView<T>& field, int slot, int component, Int3 at) {
+    const Vicinity around(field, slot, component, at);
+    centre = around.beside(0, 0);
     NATAL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      lower[axis] = offset(field, slot, component, at, -1 * unit(axis));
-      upper[axis] = offset(field, slot, component, at, unit(axis));
+      lower[axis] = around.beside(axis, -1);
+      upper[axis] = around.beside(axis, 1);
     }
   }
 
@@ -72,23 +95,30 @@ template <class T>
 struct WideStencil : Stencil<T> {
   using Stencil<T>::centre, Stencil<T>::lower, Stencil<T>::upper;
   static constexpr bool high_order = true;
-  std::size_t far_lower[3], far_upper[3], diagonal[3][2][2];
+  std::size_t far_lower[3], far_upper[3], diagonal[3][2][2];  // only along the axes that the mesh has
 
   NATAL_OUTLINE WideStencil(const FieldView<T>& field, int slot, int component, Int3 at)
       : Stencil<T>(field, slot, component, at), is_density_(component == 0) {
-    const auto offset = [&](Int3 step) { return Stencil<T>::offset(field, slot, component, at, step); };
+    const Int3 active = field.layout.active, stagger = field.layout.stagger(component);
+    const auto offset = [&](Int3 step) {
+      const Place place = field.look_up(slot, at + step * (active - stagger), stagger);
+      return std::size_t(place.slot) * field.layout.values() + field.layout.index(component, place.at);
+    };
     for (int axis = 0; axis < 3; ++axis) {
+      const int a = next_axis(axis), b = next_axis(axis, 2);
+      for (int n = 0; n < 4 && active[a] && active[b]; ++n)
+        diagonal[axis][n / 2][n % 2] = offset((n / 2 * 2 - 1) * unit(a) + (n % 2 * 2 - 1) * unit(b));
+      if (!active[axis]) continue;
       far_lower[axis] = offset(-2 * unit(axis));
       far_upper[axis] = offset(2 * unit(axis));
-      for (int i = 0; i < 2; ++i) {
-        for (int j = 0; j < 2; ++j)
-          diagonal[axis][i][j] = offset((2 * i - 1) * unit(next_axis(axis)) + (2 * j - 1) * unit(next_axis(axis, 2)));
-      }
-      const auto is_step = [&](std::size_t a, std::size_t b) {
-        return 4 * magnitude(field.data[a] - field.data[b]) > field.data[centre];
+      const auto is_step = [&](std::size_t from, std::size_t to) {
+        return 4 * magnitude(field.data[from] - field.data[to]) > field.data[centre];
       };
-      is_steep_ |= is_density_ && (is_step(far_lower[axis], lower[axis]) || is_step(lower[axis], centre) ||
-                                   is_step(centre, upper[axis]) || is_step(upper[axis], far_upper[axis]));
+      if (!is_density_) continue;
+      is_steep_ |= is_step(far_lower[axis], lower[axis]);  // without a branch, so that the loads go together
+      is_steep_ |= is_step(lower[axis], centre);
+      is_steep_ |= is_step(centre, upper[axis]);
+      is_steep_ |= is_step(upper[axis], far_upper[axis]);
     }
   }
 
@@ -99,6 +129,8 @@ struct WideStencil : Stencil<T> {
     T beside[3][2], steepest = 0, roughest = 0;
     NATAL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
+      beside[axis][0] = beside[axis][1] = mean;
+      if (!coarse.now.layout.active[axis]) continue;
       const T below = beside[axis][0] = value(lower[axis]), above = beside[axis][1] = value(upper[axis]);
       const T far_down = below - value(far_lower[axis]), down = mean - below, up = above - mean,
               far_up = value(far_upper[axis]) - above;
@@ -113,13 +145,16 @@ struct WideStencil : Stencil<T> {
     T spread = 0;
     NATAL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
+      const Int3 active = coarse.now.layout.active;
       const auto mixed = [&](int i, int j) {
         const T sum =
             (value(diagonal[axis][i][j]) + mean) - (beside[next_axis(axis)][i] + beside[next_axis(axis, 2)][j]);
         return i == j ? sum : -sum;
       };
-      const T a = mixed(0, 0), b = mixed(1, 1), c = mixed(0, 1), d = mixed(1, 0);
-      curved.twist[axis] = minmod(T(1.0 / 64) * ((a + b) + (c + d)), T(0.25) * minmod(minmod(a, b), minmod(c, d)));
+      if (active[next_axis(axis)] && active[next_axis(axis, 2)]) {
+        const T a = mixed(0, 0), b = mixed(1, 1), c = mixed(0, 1), d = mixed(1, 0);
+        curved.twist[axis] = minmod(T(1.0 / 64) * ((a + b) + (c + d)), T(0.25) * minmod(minmod(a, b), minmod(c, d)));
+      }
       spread += magnitude(curved.quarter_slope[axis]) + magnitude(curved.twist[axis]);
     }
     return is_density_ && shift == 0 && 2 * spread > mean ? flat : curved;
@@ -201,6 +236,7 @@ NATAL_INLINE void prolong_box(const Piece& piece, const Coarser<T>& coarse, cons
   const int parts = larger(team.members / volume(cells), 1), part = team.member / (team.members / parts);
   if (part >= parts) return;
   team = {team.member % (team.members / parts), team.members / parts};
+  const int own_fraction = coarse.first_fraction + (part + parts - coarse.first_fraction % parts) % parts;
   for_each_point(cells, team, [&](Int3 at) {
     if (part >= layout.variables) return;
     const AnyStencil stencil(coarse.now, piece.source, 0, first + at);
@@ -211,10 +247,10 @@ NATAL_INLINE void prolong_box(const Piece& piece, const Coarser<T>& coarse, cons
       for_each_child([&](Int3 octant) { target[flatten(octant, layout.size)] = profile.child(octant); });
     }
   });
-  for_each_point(coarse.first_fraction + part < coarse.end_fraction ? cells : Int3{0, 0, 0}, team, [&](Int3 at) {
+  for_each_point(own_fraction < coarse.end_fraction ? cells : Int3{0, 0, 0}, team, [&](Int3 at) {
     const AnyStencil stencil(coarse.now, piece.source, 0, first + at);
     const Fractions<T, AnyStencil> fractions(stencil, coarse);
-    for (int n = coarse.first_fraction + part; n < coarse.end_fraction; n += parts) {
+    for (int n = own_fraction; n < coarse.end_fraction; n += parts) {
       const Profile<T> profile = fractions.profile(n);
       T* target = to.data + layout.cell(n, to.origin + scale * at);
       for_each_child([&](Int3 octant) {

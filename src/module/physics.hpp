@@ -16,6 +16,8 @@ namespace natal {
 
 /// Named numbers for a row of the history, the same on all ranks.
 using Report = std::vector<std::pair<std::string, double>>;
+/// Sets the values of some columns, by their names.
+using LateValues = std::function<void(Report&)>;
 
 /// A failure of the step that all ranks throw together, so that they can still save the last good state.
 struct StepError : RunError {
@@ -82,6 +84,11 @@ class Physics {
 
   /// Adds its own columns of the history, between root steps.
   virtual void report(Report& /*report*/) const {}
+  /// The same, but the values may be left to the function that it returns, which is called during the next step.
+  virtual LateValues begin_report(Report& columns) const {
+    report(columns);
+    return {};
+  }
   virtual void save(SavedData& /*saved*/) const {}
   /// The next two are for fields that it moves and restores itself. A CellField needs neither.
   virtual std::vector<BlockArray> saved_arrays() const { return {}; }

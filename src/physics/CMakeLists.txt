@@ -15,7 +15,8 @@ set(text "")
 foreach(header exec/standard_library.cuh core/portable.hpp core/vec3.hpp exec/math.hpp exec/reduce.cuh
                expression/star_boxes.hpp expression/program.hpp mesh/geometry.hpp mesh/layout.hpp mesh/block_parts.hpp
                physics/fluid/gas.hpp physics/fluid/quantities.hpp physics/fluid/units.hpp physics/fluid/view.hpp
-               physics/fluid/formulas.hpp physics/source_terms/cell_terms.hpp physics/source_terms/apply_terms.hpp)
+               physics/fluid/formulas.hpp physics/source_terms/cell_terms.hpp physics/source_terms/apply_terms.hpp
+               physics/history/evaluate_columns.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${header})
   file(READ ${PROJECT_SOURCE_DIR}/src/${header} part)
   string(APPEND text "${part}")

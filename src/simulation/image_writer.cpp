@@ -20,16 +20,20 @@ namespace {
 constexpr std::size_t most_pending = 4;
 constexpr const char* step_dataset = "natal/step";
 
+}  // namespace
+
 /// All that a thread needs to finish one image.
 struct Exposure {
   analysis::PlotRequest request;
   analysis::MapFigure map;
   std::vector<BlockBox> blocks;
-  std::vector<double> values, weights;  // of the flattened blocks
+  std::shared_ptr<exec::Buffer<double>> values, weights;  // of the flattened blocks; the second may be null
   fs::path numbers, picture;
+  std::int64_t step = 0;
   std::uint64_t offset = 0;  // of the dataset
 
-  std::vector<double> pixels_of(std::span<const double> flat) const {
+  std::vector<double> pixels_of(const exec::Buffer<double>& plate) const {
+    const std::span<const double> flat(plate.data(), plate.size());
     analysis::Sampler sampler(map.sight);
     const std::size_t area = flat.size() / blocks.size();
     std::vector<std::size_t> order(blocks.size());  // that of one rank, so that their number changes no bit
@@ -39,7 +43,7 @@ struct Exposure {
     return sampler.pixels();
   }
 
-  void lay_out(std::int64_t step) {
+  void lay_out() {
     const auto& [lower, upper] = map.sight.window;
     auto file = hdf5::File::create(output::partial_path(numbers));
     file.write(step_dataset, std::vector{step});
@@ -51,8 +55,8 @@ struct Exposure {
   }
 
   void operator()() {
-    std::vector<double> pixels = pixels_of(values);
-    if (!weights.empty()) std::ranges::transform(pixels, pixels_of(weights), pixels.begin(), std::divides());
+    std::vector<double> pixels = pixels_of(*values);
+    if (weights) std::ranges::transform(pixels, pixels_of(*weights), pixels.begin(), std::divides());
     const auto [width, height] = map.sight.pixels;
     std::vector<double> columns(pixels.size());
     for (int n = 0; n < width * height; ++n) columns[n] = pixels[n % height * width + n / height];
@@ -71,6 +75,8 @@ struct Exposure {
     fs::rename(output::partial_path(picture), picture);
   }
 };
+
+namespace {
 
 analysis::PlotRequest request_for(const Image& image, const Schedule& schedule) {
   analysis::PlotRequest request;
@@ -94,7 +100,10 @@ ImageWriter::ImageWriter(const Simulation& simulation, fs::path folder)
   if (const auto* images = simulation.problem().find<std::vector<Image>>()) {
     for (const Image& image : *images) series_.push_back({&image});
   }
+  if (simulation.mesh().device() == Device::gpu) exposed_.emplace();
 }
+
+ImageWriter::~ImageWriter() = default;
 
 fs::path ImageWriter::path_of(const Series& series, int number, const char* ending) const {
   return folder_ / fmt::format("{}_{:04}{}", series.image->name, number, ending);
@@ -137,17 +146,24 @@ std::vector<double> ImageWriter::next_times() const {
   return times;
 }
 
-void ImageWriter::write_due() {
+void ImageWriter::expose_due() {
   for (Series& series : series_) {
     const std::int64_t between = series.image->steps_between;
     if (simulation_.time() >= series.next_time || simulation_.finished() ||
         (between > 0 && simulation_.steps() % between == 0))
-      write(series);
+      expose(series);
   }
   plan();
 }
 
-void ImageWriter::write(Series& series) {
+std::shared_ptr<exec::Buffer<double>> ImageWriter::idle_plate() {
+  const auto idle = std::ranges::find_if(plates_, [](const auto& plate) { return plate.use_count() == 1; });
+  if (idle != plates_.end()) return *idle;
+  return plates_.emplace_back(
+      std::make_shared<exec::Buffer<double>>(exec::host_memory_for(simulation_.mesh().device())));
+}
+
+void ImageWriter::expose(Series& series) {
   wait_until_only(most_pending - 1);
   const Problem& problem = simulation_.problem();
   const BlockBox domain = domain_of(problem.geometry);
@@ -159,25 +175,43 @@ void ImageWriter::write(Series& series) {
   const Int3 axes{sight.plane()[0], sight.plane()[1], sight.axis};
   ImageSource& source = *simulation_.find<ImageSource>();
   const int index = int(&series - series_.data());
-  for (int level = 0; level < simulation_.mesh().levels(); ++level) {
-    const std::vector<Layers> layers = find_seen_leaves(simulation_.mesh(), level, sight, exposure.blocks);
-    source.flatten(index, false, level, axes, layers, exposure.values);
-    if (!series.image->weight.empty()) source.flatten(index, true, level, axes, layers, exposure.weights);
-  }
-  comm::join(exposure.blocks);
-  comm::join(exposure.values);
-  comm::join(exposure.weights);
+  std::vector<std::vector<Layers>> layers;  // by level
+  for (int level = 0; level < simulation_.mesh().levels(); ++level)
+    layers.push_back(find_seen_leaves(simulation_.mesh(), level, sight, exposure.blocks));
+  source.flatten(index, false, axes, layers, *(exposure.values = idle_plate()));
+  if (!series.image->weight.empty()) source.flatten(index, true, axes, layers, *(exposure.weights = idle_plate()));
+  if (exposed_) exposed_->place(nullptr);
 
-  comm::on_root([&] {
-    std::vector<flash::File::Particle> stars;
-    for (const Star& star : simulation_.stars())
-      stars.push_back({star.id, star.mass, {star.position.x, star.position.y, star.position.z}, {}, true});
-    analysis::add_stars(exposure.map, stars, units);
-    exposure.numbers = path_of(series, series.written, ".h5");
-    exposure.picture = path_of(series, series.written++, ".png");
-    exposure.lay_out(simulation_.steps());
-    pending_.push_back(std::async(std::launch::async, std::move(exposure)));
-  });
+  std::vector<flash::File::Particle> stars;
+  for (const Star& star : simulation_.stars())
+    stars.push_back({star.id, star.mass, {star.position.x, star.position.y, star.position.z}, {}, true});
+  analysis::add_stars(exposure.map, stars, units);
+  exposure.numbers = path_of(series, series.written, ".h5");
+  exposure.picture = path_of(series, series.written++, ".png");
+  exposure.step = simulation_.steps();
+  undeveloped_.push_back(std::move(exposure));
+}
+
+void ImageWriter::develop() {
+  for (Exposure& exposure : std::exchange(undeveloped_, {})) {
+    if (exposed_) exposed_->wait();
+    comm::join(exposure.blocks);
+    for (exec::Buffer<double>* plate : {exposure.values.get(), exposure.weights.get()}) {
+      if (plate == nullptr || comm::size() == 1) continue;
+      std::vector<double> all(plate->data(), plate->data() + plate->size());
+      comm::join(all);
+      if (comm::is_root()) plate->assign(all);
+    }
+    comm::on_root([&] {
+      exposure.lay_out();
+      pending_.push_back(std::async(std::launch::async, std::move(exposure)));
+    });
+  }
+}
+
+void ImageWriter::wait() {
+  develop();
+  wait_until_only(0);
 }
 
 void ImageWriter::wait_until_only(std::size_t pending) {

@@ -65,7 +65,7 @@ class Row {
  public:
   explicit Row(const Simulation& simulation)
       : clock_{{"time", simulation.time()}, {"dt", simulation.last_dt()}, {"cells", simulation.leaf_cells()}},
-        others_(simulation.report()) {
+        late_(simulation.begin_report(others_)) {
     if (simulation.gravity() == nullptr) others_.emplace_back("potential_energy", 0);
     std::stable_partition(others_.begin(), others_.end(),
                           [](const auto& column) { return column.first == "potential_energy"; });
@@ -78,11 +78,13 @@ class Row {
     for (const auto& column : gas.last_columns()) {
       if (std::ranges::count(others_, column.first, &Report::value_type::first) == 0) row.push_back(column);
     }
+    for (const LateValues& values : late_) values(row);
     return row;
   }
 
  private:
   Report clock_, others_;
+  std::vector<LateValues> late_;
 };
 
 Totals gas_totals(const Simulation& simulation) {
@@ -195,7 +197,8 @@ Recorder::Recorder(const Simulation& simulation, fs::path folder, const output::
     images_.plan();
     return;
   }
-  images_.write_due();
+  images_.expose_due();
+  images_.develop();
   write_snapshot();
   if (simulation.was_changed()) write_checkpoint();  // or the folder could not start again
 }
@@ -266,14 +269,17 @@ void Recorder::record(bool more_follow) {
   finish_row();
   add_stars();
   const auto add = [this, step = simulation_.steps(), row = Row(simulation_)](const Totals& gas) {
-    if (history_) history_->append(step, {row.with(gas)});
+    const Report whole = row.with(gas);
+    if (history_) history_->append(step, {whole});
+    images_.develop();
   };
   if (more_follow && !simulation_.finished() && simulation_.gas() != nullptr) {
     row_ = simulation_.gas()->totals_later(add);
+    images_.expose_due();
   } else {
+    images_.expose_due();
     add(gas_totals(simulation_));
   }
-  images_.write_due();
   if (simulation_.time() >= snapshot_time_ || double(simulation_.steps()) >= schedule_.steps) write_snapshot();
   snapshot_time_ = simulation_.time() >= snapshot_time_ ? snapshot_time_after(simulation_.time()) : snapshot_time_;
   const bool by_steps = schedule_.checkpoint_steps > 0 && simulation_.steps() % schedule_.checkpoint_steps == 0;

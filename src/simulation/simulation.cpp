@@ -218,10 +218,18 @@ std::vector<BlockArray> Simulation::saved_arrays() const {
   return all;
 }
 
+std::vector<LateValues> Simulation::begin_report(Report& report) const {
+  std::vector<LateValues> late;
+  for (const Part& part : physics_.parts) {
+    if (LateValues values = part.physics->begin_report(report)) late.push_back(std::move(values));
+  }
+  if (budget_) budget_->report(report);
+  return late;
+}
+
 Report Simulation::report() const {
   Report report;
-  for (const Part& part : physics_.parts) part.physics->report(report);
-  if (budget_) budget_->report(report);
+  for (const LateValues& values : begin_report(report)) values(report);
   return report;
 }
 

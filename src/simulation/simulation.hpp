@@ -100,6 +100,8 @@ class Simulation {
   std::vector<BlockArray> saved_arrays() const;
   /// The columns of the history beyond those of the gas.
   Report report() const;
+  /// See Physics::begin_report().
+  std::vector<LateValues> begin_report(Report& report) const;
 
  private:
   using Part = PhysicsList::Part;

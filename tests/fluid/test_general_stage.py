@@ -59,6 +59,33 @@ def test_the_general_stage_equals_the_fused_one_to_rounding(tmp_path, cells, blo
     assert_agree(run(tmp_path, problem), run(tmp_path, problem, "fluid.fused=false"), 1e-12)
 
 
+@pytest.mark.parametrize(("precision", "rounding"), [("double", 1e-12), ("single", 1e-4)])
+@pytest.mark.parametrize(
+    ("reconstruction", "network"), [("linear", None), ("weno", None), ("linear", "hydrogen"), ("linear", "molecular")]
+)
+def test_the_two_stages_carry_scalars_species_and_entropy_alike(tmp_path, reconstruction, network, precision, rounding):
+    """The gas is so thin that its species stay as they are.
+
+    In double precision it is so cold that the entropy gives its pressure. In single, rounding would sway that choice.
+    """
+    scalars = [f"s{n}" for n in range(5)]
+    sections = flow(
+        [32, 16, 16], 16, False, {"scalars": scalars, "dual_energy": True, "reconstruction": reconstruction}
+    )
+    waves = [f"sin(2 * pi * (x + {n % 3} * y - z) + {n})" for n in range(6)]
+    initial, heat = sections["initial"], 1e-28 if precision == "double" else 1e-24
+    initial |= {name: f"2 + {wave}" for name, wave in zip(scalars, waves, strict=False)}
+    initial |= {"density": f"1e-24 * ({initial['density']})", "pressure": f"{heat} * (2 + {waves[5]})"}
+    if network:
+        sections["chemistry"] = {"network": network, "cooling": False}
+        species = ["HII", "H2I", "HM", "H2II", "HeII"][: 1 if network == "hydrogen" else 5]
+        initial |= {name: f"0.1 + {wave} / 20" for name, wave in zip(species, waves, strict=False)}
+    problem = write_problem(tmp_path / "p.toml", **sections, run={"precision": precision})
+    fused, general = run(tmp_path, problem).last(), run(tmp_path, problem, "fluid.fused=false").last()
+    for name, values in fused.fields.items():
+        assert np.allclose(general[name], values, rtol=0, atol=rounding * abs(values).max()), name
+
+
 @pytest.mark.parametrize("field", [[], ["initial.magnetic_field=[30,20,10]"]], ids=["gas", "mhd"])
 def test_the_two_stages_make_the_same_repairs(tmp_path, field):
     problem = write_problem(

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "core/error.hpp"
+#include "physics/history/columns.hpp"
 #include "physics/source_terms/source_terms.hpp"
 
 namespace natal {
@@ -26,13 +27,18 @@ class RunTimeCompiler : public testing::Test {
   }
   void TearDown() override { fs::remove_all(folder); }
 
+  static Scope scope_of(const FluidSettings& gas) {
+    Scope scope;
+    scope.place_and_time = true;
+    for (const OutputField& field : expression_fields(gas)) scope.variables.push_back(field.name);
+    return scope;
+  }
+
   /// Returns the code, and whether the compiler had to run.
   static std::pair<exec::MachineCode, bool> compiled(const char* cooling, int capability = 90,
                                                      Precision precision = Precision::double_) {
     const FluidSettings gas;
-    Scope scope;
-    scope.place_and_time = true;
-    for (const OutputField& field : expression_fields(gas)) scope.variables.push_back(field.name);
+    const Scope scope = scope_of(gas);
     SourceTerms terms;
     terms.cooling = Expression(cooling, scope);
     if (precision == Precision::single) terms.acceleration.y = Expression("r > 1 ? -speed * velocity_y : 0", scope);
@@ -49,6 +55,16 @@ TEST_F(RunTimeCompiler, TakesEachKindOfOperationForTheOldestCard) {
       "max(-density^2, pressure^1.3) / (1 / 0) + (x < y && !t) * atan2(z, sound_speed)", 75, Precision::single);
   EXPECT_TRUE(was_compiled);
   EXPECT_TRUE(code.image.starts_with("\177ELF"));
+  EXPECT_NE(code.image.find(code.kernel), std::string::npos);
+}
+
+TEST_F(RunTimeCompiler, TakesTheColumnsOfTheHistory) {
+  using enum HistoryColumn::Kind;
+  const FluidSettings gas;
+  const std::vector<HistoryColumn> columns{{"a", sum, {"r < 1 ? density : 0", scope_of(gas)}},
+                                           {"b", min, {"pressure", scope_of(gas)}},
+                                           {"c", max, {"speed / sound_speed", scope_of(gas)}}};
+  const exec::MachineCode code = compile(specialisation_of(columns, Precision::double_), gas, Geometry{}, 90);
   EXPECT_NE(code.image.find(code.kernel), std::string::npos);
 }
 

@@ -13,7 +13,7 @@ namespace {
 template <class Gas>
 void check_sweeps() {
   using enum Reconstruction;
-  for (const Int3 block : {Int3{16, 16, 16}, Int3{8, 20, 10}, Int3{18, 8, 18}, Int3{32, 20, 1}}) {
+  for (const Int3 block : {Int3{16, 16, 16}, Int3{8, 20, 10}, Int3{18, 8, 18}, Int3{32, 20, 1}, Int3{16, 16, 1}}) {
     for (const Reconstruction reconstruction : {linear, ppm, weno}) {
       SCOPED_TRACE(testing::Message() << block.x << " x " << block.y << ", method " << int(reconstruction));
       StageTrial<Gas> trial(block, reconstruction, block.x == 8 ? Riemann::hll : Riemann::hllc);

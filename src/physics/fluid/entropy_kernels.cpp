@@ -1,5 +1,7 @@
 #include <vector>
 
+#include "exec/phases.hpp"
+#include "exec/prefetch.hpp"
 #include "mesh/cubes.hpp"
 #include "physics/fluid/entropy.hpp"
 #include "physics/fluid/stage/pieces.hpp"
@@ -9,13 +11,7 @@ namespace natal {
 template <class T>
 struct ChoosePressure {
   static constexpr bool is_long = true;
-  static constexpr int blocks_per_processor_on_cubes = 3;
   FluidView<T> input, output;
-
-  NATAL_INLINE void assume_cubes() {
-    natal::assume_cubes(input.field.layout);
-    output.field.layout = input.field.layout;
-  }
 
   /// Differences between the neighbours on either side of a cell.
   struct Surroundings {
@@ -102,6 +98,67 @@ struct ChoosePressure {
   }
 };
 
+/// The same for a GPU and a cube. A thread block goes up through it, and shares the velocities of three planes while it
+/// fetches those of a fourth. See exec/thread_blocks.cuh.
+template <class T>
+struct ChooseInCube {
+  using Neighbour = typename ChoosePressure<T>::Neighbour;
+  static constexpr int edge = usual_edge, pitch = edge + 2, threads = edge * edge, blocks_per_processor = 3;
+  struct Shared {
+    double planes[4][4][pitch * pitch];  // by plane in turn: the velocity and the entropy
+    double speeds[threads];
+  };
+
+  ChoosePressure<T> choice;
+  Largest* speeds;
+
+  NATAL_INLINE static double* stored(Shared& shared, Int3 at) {
+    return &shared.planes[at.z & 3][0][(at.y + 1) * pitch + at.x + 1];
+  }
+
+  template <class Team>
+  NATAL_INLINE void operator()(const Team& team, Shared& shared, Int3 job) const {
+    constexpr int stride = pitch * pitch;
+    ChoosePressure<T> known = choice;
+    assume_cubes(known.input.field.layout);
+    known.output.field.layout = known.input.field.layout;
+    const int slot = job.x;
+    const auto share = [&](Int3 at) {
+      const Neighbour cell = known.neighbour(slot, at);
+      NATAL_UNROLL
+      for (int n = 0; n < 4; ++n) stored(shared, at)[n * stride] = n < 3 ? cell.velocity[n] : cell.entropy;
+    };
+    const auto shared_cell = [&](Int3 at) {
+      const double* cell = stored(shared, at);
+      return Neighbour{{cell[0], cell[stride], cell[2 * stride]}, cell[3 * stride]};
+    };
+    NATAL_KEEP_ROLLED
+    for (int k = -3; k < edge; ++k) {
+      team.in_step([&](int thread) {
+        const int i = thread % edge, j = thread / edge, rim = j % 2 * (edge + 1) - 1;
+        // The threads of each row ask for one variable each, which they will read two planes on.
+        const auto prefetch = [&](const FluidView<T>& gas, int member, int plane) {
+          if (member >= 0 && member <= field_index && plane < edge)
+            exec::prefetch_on_gpu(&gas.variable(member < field_index ? member : gas.entropy, {slot, {0, j, plane}}));
+        };
+        if (i != heat_index) prefetch(known.input, i, k + 4);
+        if (k >= -2) prefetch(known.output, i - edge / 2, k + 2);
+        if (k + 2 <= edge) share({i, j, k + 2});
+        if (j < 4 && k + 2 >= 0 && k + 2 < edge) share(j < 2 ? Int3{i, rim, k + 2} : Int3{rim, i, k + 2});
+        shared.speeds[thread] =
+            k < 0 ? 0 : larger(shared.speeds[thread], known.choose({slot, {i, j, k}}, shared_cell).value);
+      });
+    }
+    for (int width = threads / 4; width > 0; width /= 4) {
+      team.in_step([&](int thread) {
+        for (int n = 1; n < 4 && thread < width; ++n)
+          shared.speeds[thread] = larger(shared.speeds[thread], shared.speeds[thread + n * width]);
+        if (thread == 0 && width == 1) speeds[slot] = {shared.speeds[0]};
+      });
+    }
+  }
+};
+
 template <class T>
 std::span<const Largest> choose_pressures(const FluidState<T>& state, int level, const Field<T>& input,
                                           const Field<T>& output) {
@@ -112,8 +169,10 @@ std::span<const Largest> choose_pressures(const FluidState<T>& state, int level,
 #pragma omp parallel for firstprivate(choice) if (std::int64_t{blocks} * state.block_cells() > \
                                                   exec::items_worth_threads)
     for (int slot = 0; slot < blocks; ++slot) speeds[slot] = choice.of_block(slot);
+  } else if (state.settings.scheme.fused && state.layout().size == usual_edge * Int3{1, 1, 1}) {
+    exec::run_in_phases(state.device(), blocks, ChooseInCube<T>{choice, speeds});
   } else {
-    reduce_blocks(state.device(), state.layout().size, blocks, state.block_cells(), speeds, choice);
+    exec::reduce_groups(state.device(), blocks, state.block_cells(), speeds, choice);
   }
   return state.wait_for(speeds, blocks);
 }

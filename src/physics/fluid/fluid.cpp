@@ -104,7 +104,8 @@ class FluidOf final : public Fluid {
       own.time_now = step.end;
       return true;
     }
-    const std::optional<double> fastest = stepper_.try_step(step, [this] { finish_deferred_totals(); });
+    const std::optional<double> fastest =
+        stepper_.try_step(step, bounds_.watch(), [this] { finish_deferred_totals(); });
     if (!fastest) return false;
     std::swap(own.now, own.before);
     own.time_before = step.start;

@@ -58,10 +58,7 @@ struct CarryFieldError {
 
   /// The covered blocks that touch a side of the block.
   NATAL_INLINE std::uint32_t covered_beside(int slot, int side) const {
-    std::uint32_t beside = 0;
-    for (int direction = 0; direction < directions; ++direction)
-      beside |= std::uint32_t(offset_of(direction)[side / 2] == 2 * (side % 2) - 1) << direction;
-    return gas.layout.active[side / 2] ? nearby_levels[slot].covered & beside : 0;
+    return gas.layout.active[side / 2] ? nearby_levels[slot].covered & directions_across(side) : 0;
   }
 
   /// A job is the faces across one axis that touch one side of a block, so that a GPU's busy threads lie together. A
@@ -96,7 +93,8 @@ void carry_field_error(FluidState<T>& state, int level) {
   HaloFill<T>(mesh, level, error, {}, -1).finish();
   exec::for_each_team(mesh.device(), 3 * sides * mesh[level].blocks,
                       CarryFieldError<T>{gas.now.on(mesh[level]), error, mesh[level].nearby_levels.data(),
-                                         mesh.geometry().aspect().template as<T>()});
+                                         mesh.geometry().aspect().template as<T>()},
+                      3 * exec::usual_team);
 }
 
 template <class T>

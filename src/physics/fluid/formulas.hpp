@@ -25,4 +25,27 @@ struct Interpreted {
   }
 };
 
+/// The cells of a level, for expressions of place, time and the expression_fields().
+template <class T>
+struct FormulaCells {
+  FluidView<T> gas;
+  const int* quantities;
+  const Int3* origins;
+  Grid grid;
+  double time, temperature_factor;
+
+  /// Counted over the whole level.
+  NATAL_INLINE Int3 index(Place place) const { return origins[place.slot] + place.at; }
+
+  template <class Formulas = Interpreted>
+  NATAL_INLINE double evaluate(int number, const Program& program, Place place) const {
+    const FluidView<T>& fluid = Formulas::known(gas);
+    return Formulas::evaluate(number, program, [&](int variable, int) {
+      if (variable < first_own_variable) return grid.at(index(place), time)(variable);
+      const int quantity = Formulas::quantity(quantities, variable - first_own_variable);
+      return (quantity == Quantity::temperature ? temperature_factor : 1) * fluid.quantity(quantity, place);
+    });
+  }
+};
+
 }  // namespace natal

@@ -13,7 +13,7 @@ struct Quantity {
 
 /// The first scalars may be chemical species, as fractions of their element's nuclei. Each element's add up to 1.
 struct Species {
-  static constexpr int elements = 2;
+  static constexpr int elements = 2, most_of_element = 5;
 
   int count = 0;
   unsigned of_second_element = 0;  ///< a bit for each

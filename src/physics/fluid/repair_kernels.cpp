@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "exec/kernel_log.hpp"
+#include "mesh/block_parts.hpp"
 #include "mesh/cubes.hpp"
 #include "physics/fluid/repair.hpp"
 
@@ -54,6 +55,7 @@ struct ApplyFloors {
   static constexpr int blocks_per_processor_on_cubes = 4;
   FluidView<T> fluid, refill;  ///< the second has no data if there is nothing to refill from
   const int* slots;
+  BlockParts parts;
   Soundness soundness;
   bool last_resort;
   double least_density, least_pressure, density_per_squared_field;
@@ -64,8 +66,9 @@ struct ApplyFloors {
     refill.field.layout = fluid.field.layout;
   }
 
-  NATAL_INLINE Floored operator()(int n, int cell) const {
-    const Place place = fluid.place(slots[n], cell);
+  NATAL_INLINE Floored operator()(int part, int item) const {
+    const int cell = parts.cell(part, item);
+    const Place place = fluid.place(slots[parts.slot(part)], cell);
     Conserved<double> u = fluid.conserved(place);
     const double density = u.density;
     const bool emptied = density <= 0 && last_resort && refill.field.data != nullptr;
@@ -109,16 +112,23 @@ std::span<const Floored> apply_floors(const FluidState<T>& state, int level, con
                                       const FloorRules<T>& rules) {
   const Units& units = state.units;
   const Floors& floors = rules.floors;
-  Floored* results = state.template room_for<Floored>(slots.count);
+  const BlockParts parts(state.mesh, level);
+  const int groups = parts.per_block * slots.count;
+  Floored* results = state.template room_for<Floored>(groups);
   const exec::Timed timed("floors and signal speeds", {double(slots.count) * state.layout().values() * sizeof(T)});
-  reduce_blocks(state.device(), state.layout().size, slots.count, state.block_cells(), results,
+  reduce_blocks(state.device(), state.layout().size, groups, parts.cells, results,
                 ApplyFloors<T>{state.view(level, copy),
                                rules.earlier != nullptr ? state.view(level, *rules.earlier) : FluidView<T>{},
-                               slots.list, rules.soundness, rules.last_resort, floors.density / units.density(),
+                               slots.list, parts, rules.soundness, rules.last_resort, floors.density / units.density(),
                                floors.pressure / units.pressure(),
                                floors.alfven_speed > 0 ? square(units.velocity / floors.alfven_speed) : 0,
                                rules.spares_covered_blocks ? state.mesh[level].nearby_levels.data() : nullptr});
-  return state.wait_for(results, slots.count);
+  const std::span<const Floored> found = state.wait_for(results, groups);
+  for (int n = 0; n < slots.count; ++n) {
+    const auto own = found.subspan(n * parts.per_block, parts.per_block);
+    results[n] = std::accumulate(own.begin(), own.end(), Floored{});
+  }
+  return found.first(slots.count);
 }
 
 template std::int64_t mark_unphysical(const FluidState<float>&, int, const Field<float>&, const Field<float>&, Slots,

@@ -4,18 +4,10 @@
 #include <vector>
 
 #include "module/physics.hpp"
+#include "physics/fluid/range.hpp"
 #include "physics/fluid/repairer.hpp"
 
 namespace natal {
-
-/// The least and the largest of some mass fractions.
-struct Range {
-  double least = HUGE_VAL, most = -HUGE_VAL;
-
-  NATAL_INLINE Range operator+(const Range& other) const {
-    return {smaller(least, other.least), larger(most, other.most)};
-  }
-};
 
 /// Keeps each scalar within the range that the start, inflows and sources have given it.
 ///
@@ -28,6 +20,8 @@ class ScalarBounds {
   /// `saved` is its part of a checkpoint, or empty.
   ScalarBounds(const FluidState<T>& state, const SavedData& saved);
 
+  /// For a step that is about to be tried, and that enforce() will follow.
+  ScalarWatch watch() const;
   /// Call it when transport has changed some blocks of a level since its last step began. Flux correction can take
   /// from a cell what no cube around it has; `may_clip` then cuts the excess off, which counts as a floor.
   void enforce(int level, Slots slots, bool may_clip, Repairs& repairs);
@@ -38,11 +32,12 @@ class ScalarBounds {
   std::span<const Range> measure(int level, const Field<T>& copy, Slots slots, bool with_ghosts) const;
   std::vector<int> strays(std::span<const Range> ranges) const;
   void widen(int level);
+  void upload_bounds();
 
   const FluidState<T>& state_;
   std::vector<Range> bounds_;
-  exec::Buffer<Range> device_bounds_;
-  exec::Buffer<int> chosen_;
+  exec::Buffer<Range> device_bounds_, safe_;
+  exec::Buffer<int> chosen_, may_stray_;
 };
 
 }  // namespace natal

@@ -1,4 +1,5 @@
 #include <limits>
+#include <utility>
 
 #include "exec/launch.hpp"
 #include "physics/fluid/cubes.hpp"
@@ -6,12 +7,18 @@
 
 namespace natal {
 
-/// Whether `range` lies within `bounds`, but for `roundings` times the error that a step's rounding makes.
+/// `bounds`, widened by `roundings` times the error that a step's rounding makes.
 template <class T>
-NATAL_INLINE bool is_within(const Range& range, const Range& bounds, double roundings = 1) {
+NATAL_INLINE Range with_slack(const Range& bounds, double roundings) {
   const double size = larger(magnitude(bounds.least), magnitude(bounds.most));
   const double slack = bounds.least <= bounds.most ? roundings * 16 * std::numeric_limits<T>::epsilon() * size : 0;
-  return range.least >= bounds.least - slack && range.most <= bounds.most + slack;
+  return {bounds.least - slack, bounds.most + slack};
+}
+
+template <class T>
+NATAL_INLINE bool is_within(const Range& range, const Range& bounds, double roundings = 1) {
+  const Range allowed = with_slack<T>(bounds, roundings);
+  return range.least >= allowed.least && range.most <= allowed.most;
 }
 
 template <class T>
@@ -116,12 +123,32 @@ struct ClipScalars {
 
 template <class T>
 ScalarBounds<T>::ScalarBounds(const FluidState<T>& state, const SavedData& saved)
-    : state_(state), bounds_(state.settings.scalars.size()), device_bounds_(state.device()), chosen_(state.device()) {
+    : state_(state),
+      bounds_(state.settings.scalars.size()),
+      device_bounds_(state.device()),
+      safe_(state.device()),
+      chosen_(state.device()),
+      may_stray_(exec::host_memory_for(state.device()), 1) {
   std::fill_n(bounds_.begin(), state.settings.species.count, Range{0, 1});
   for (std::size_t n = 0; n < bounds_.size(); ++n) {
     const std::string name = "bounds/" + state.settings.scalars[n];
     if (saved.has(name)) bounds_[n] = {saved.numbers(name, 2)[0], saved.numbers(name, 2)[1]};
   }
+  upload_bounds();
+  *may_stray_.data() = 1;
+}
+
+template <class T>
+void ScalarBounds<T>::upload_bounds() {
+  device_bounds_.assign(bounds_);
+  std::vector<Range> safe = bounds_;
+  for (Range& range : safe) range = with_slack<T>(range, 0.75);
+  safe_.assign(safe);
+}
+
+template <class T>
+ScalarWatch ScalarBounds<T>::watch() const {
+  return {safe_.data(), may_stray_.data()};
 }
 
 template <class T>
@@ -169,12 +196,14 @@ void ScalarBounds<T>::widen(int level) {
     const Range found{-extremes[2 * n], extremes[2 * n + 1]};
     if (!is_within<T>(found, bounds_[n], 2)) bounds_[n] = bounds_[n] + found;
   }
+  upload_bounds();
 }
 
 template <class T>
 void ScalarBounds<T>::enforce(int level, Slots slots, bool may_clip, Repairs& repairs) {
   if (bounds_.empty()) return;
-  const auto measured = measure(level, state_.levels[level].now, slots, false);
+  const bool may_stray = std::exchange(*may_stray_.data(), 1) != 0;
+  const auto measured = may_stray ? measure(level, state_.levels[level].now, slots, false) : std::span<const Range>{};
   if (comm::sum(std::ssize(strays(measured))) == 0) return;
   const std::vector<Range> ranges(measured.begin(), measured.end());
   widen(level);
@@ -183,7 +212,6 @@ void ScalarBounds<T>::enforce(int level, Slots slots, bool may_clip, Repairs& re
   exec::download(chosen_.memory(), list.data(), slots.list, list.size() * sizeof(int));
   for (int& block : blocks) block = list[block];
 
-  device_bounds_.assign(bounds_);
   for (const int edge : cube_edges) {
     const Slots chosen = slots_in(chosen_, blocks);
     int* room = state_.template room_for<int>(chosen.count);

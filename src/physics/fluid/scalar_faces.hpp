@@ -7,9 +7,15 @@
 
 namespace natal {
 
+/// A caller may have chosen the limiter's code already.
+template <class Limit, class Use>
+NATAL_INLINE auto with_limiter(Limit limit, const Use& use) {
+  return use(limit);
+}
+
 /// From the upwind cell to the face.
-template <class T, int Reach, class Values>
-NATAL_INLINE T rise_of_fraction(Limiter limiter, const Values& w) {
+template <class T, int Reach, class AnyLimiter, class Values>
+NATAL_INLINE T rise_of_fraction(AnyLimiter limiter, const Values& w) {
   if constexpr (Reach > 1) {
     return bounded_rise<T>(w);
   } else {
@@ -18,8 +24,8 @@ NATAL_INLINE T rise_of_fraction(Limiter limiter, const Values& w) {
 }
 
 /// For a variable that is reconstructed as the density is at a contact.
-template <class T, int Reach, class Values>
-NATAL_INLINE T amount_on_face(Limiter limiter, Reconstruction reconstruction, const Values& w) {
+template <class T, int Reach, class AnyLimiter, class Values>
+NATAL_INLINE T amount_on_face(AnyLimiter limiter, Reconstruction reconstruction, const Values& w) {
   if constexpr (Reach > 1) {
     const Rises<T> rises =
         with_wide_method<T>(reconstruction, [&]<class Method>(Method) { return Method::template rises<T>(w); });
@@ -31,9 +37,9 @@ NATAL_INLINE T amount_on_face(Limiter limiter, Reconstruction reconstruction, co
 
 /// The entropy is uniform across a contact, and stays so if it is divided by the density that the stage had on the
 /// face. Beside a void, that may round to 0.
-template <class T>
-NATAL_INLINE T entropy_per_mass(T entropy, T density, T upwind_density) {
-  return ratio(entropy, larger(density, 128 * std::numeric_limits<T>::epsilon() * upwind_density));
+template <class T, class Real>
+NATAL_INLINE Real entropy_per_mass(Real entropy, Real density, Real upwind_density) {
+  return ratio(entropy, larger(density, Real(128 * std::numeric_limits<T>::epsilon()) * upwind_density));
 }
 
 }  // namespace natal

@@ -61,12 +61,6 @@ struct UpwindStencil {
   }
 };
 
-struct ScalarPlan {
-  int first, entropy;
-  Species species;
-  int first_part, end_part;  ///< the variables of FluidSettings::parts
-};
-
 /// The fluxes of the advected variables through one face.
 template <class T, int Reach>
 struct ScalarFluxes {
@@ -107,7 +101,7 @@ struct ScalarFluxes {
   NATAL_INLINE T operator()(int variable) const {
     if (variable == plan.entropy)
       return stencil.mass_flux *
-             entropy_per_mass(stencil.amount(variable * stride), stencil.amount(0), stencil.amount_in(0, 0));
+             entropy_per_mass<T>(stencil.amount(variable * stride), stencil.amount(0), stencil.amount_in(0, 0));
     T slope = stencil.fraction_slope(variable * stride);
     if (variable >= plan.first_part && variable < plan.end_part) slope *= slope > 0 ? of_rising : of_falling;
     const T flux = stencil.mass_flux * (stencil.fraction_in(0, variable * stride) + slope);
@@ -204,23 +198,27 @@ void advect_blocks(Device device, const Stage<T>& stage, const ScalarPlan& plan,
 }
 
 template <class T>
-void advect_scalars(Device device, const Stage<T>& stage, const FluidSettings& settings, int blocks) {
+void advect_scalars(Device device, const Stage<T>& stage, const FluidSettings& settings, int blocks,
+                    ScalarWatch watch) {
   const ScalarPlan plan{settings.first_scalar(), settings.dual_energy ? stage.input.layout.variables - 1 : 0,
                         settings.species, settings.first_scalar() + settings.parts.first,
                         settings.first_scalar() + settings.parts.end};
   if constexpr (exec::has_cuda) {
     // All ranks have marks or none has, so they choose alike.
     if (device == Device::gpu && settings.scheme.fused && stage.input.layout.size == Int3{16, 16, 16} &&
-        plan.species.count == 0 && plan.first_part == plan.end_part && stage.marks == nullptr)
-      return march_scalars_on_gpu(stage, plan.first, plan.entropy, blocks);
+        (plan.species.count == 0 || stage.reconstruction == Reconstruction::linear) &&
+        plan.first_part == plan.end_part && stage.marks == nullptr)
+      return march_scalars_on_gpu(stage, plan, blocks, watch);
   }
+  watch.give_up();
+  if (device == Device::cpu && settings.scheme.fused && advect_scalars_in_packs(stage, plan, blocks)) return;
   const bool along_lines = device == Device::cpu && settings.scheme.fused;
   stage.reconstruction == Reconstruction::linear
       ? advect_blocks<T, 1>(device, stage, plan, blocks, along_lines)
       : advect_blocks<T, reach_of(Reconstruction::ppm)>(device, stage, plan, blocks, along_lines);
 }
 
-template void advect_scalars(Device, const Stage<float>&, const FluidSettings&, int);
-template void advect_scalars(Device, const Stage<double>&, const FluidSettings&, int);
+template void advect_scalars(Device, const Stage<float>&, const FluidSettings&, int, ScalarWatch);
+template void advect_scalars(Device, const Stage<double>&, const FluidSettings&, int, ScalarWatch);
 
 }  // namespace natal

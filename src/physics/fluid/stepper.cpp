@@ -185,6 +185,12 @@ Stage<T> Stepper<T>::launch_stage(const Step& step, int number) {
   return stage;
 }
 
+template <class T>
+void Stepper<T>::advect(int level, const Stage<T>& stage) const {
+  if (state_.settings.advected() > 0)
+    advect_scalars(mesh_.device(), stage, state_.settings, mesh_[level].blocks, stage.is_last ? watch_ : ScalarWatch{});
+}
+
 /// Adds a stage that will not run again to the sums over the step.
 template <class T>
 void Stepper<T>::accept_stage(int level, int number) {
@@ -230,8 +236,7 @@ std::optional<double> Stepper<T>::take_stages_speculatively(const Step& step,
   for (int number = 0; number <= last_stage(); ++number) {
     buffers_.begin_stage(step.level, number);
     launched.push_back(launch_stage(step, number));
-    if (state_.settings.advected() > 0)
-      advect_scalars(mesh_.device(), launched.back(), state_.settings, mesh_[step.level].blocks);
+    advect(step.level, launched.back());
     accept_stage(step.level, number);
   }
   while_waiting();
@@ -256,7 +261,7 @@ bool Stepper<T>::turns_to_edges(int level, const Stage<T>& stage) {
 /// A cell whose entropy gives it a pressure is not lost, so the stage's speeds are found anew.
 template <class T>
 void Stepper<T>::finish_with_entropy(int level, int number, const Stage<T>& stage) {
-  advect_scalars(mesh_.device(), stage, state_.settings, mesh_[level].blocks);
+  advect(level, stage);
   T* speeds = stage.speeds;
   for (const Largest& block :
        choose_pressures(state_, level, buffers_.input(level, number), buffers_.output(level, number)))
@@ -307,10 +312,11 @@ std::optional<double> Stepper<T>::take_stage_with_repairs(const Step& step, int 
     if (!redo_at_first_order(level, number, own.troubled, stage)) break;
     examine();
   }
-  if (settings.advected() > 0 && !settings.dual_energy)
-    advect_scalars(mesh_.device(), stage, settings, mesh_[level].blocks);
+  if (!settings.dual_energy) advect(level, stage);
+  if (stage.is_last && settings.advected() > 0) exec::synchronise(mesh_.device());  // for the watch
 
   if (trouble) {
+    watch_.give_up();
     const Soundness soundness{.ceiling = ceiling_of(stage), .needs_pressure = stage.is_last};
     const std::optional<double> in_mended = repairer_.mend(
         level, buffers_.output(level, number), slots_in(chosen_, own.troubled), {.floors = {}, .soundness = soundness});
@@ -322,7 +328,9 @@ std::optional<double> Stepper<T>::take_stage_with_repairs(const Step& step, int 
 }
 
 template <class T>
-std::optional<double> Stepper<T>::try_step(const Step& step, const std::function<void()>& while_waiting) {
+std::optional<double> Stepper<T>::try_step(const Step& step, ScalarWatch watch,
+                                           const std::function<void()>& while_waiting) {
+  watch_ = watch;
   std::optional<double> fastest;
   if (stages_until_speculation_ == 0 && !state_.settings.dual_energy)
     fastest = take_stages_speculatively(step, while_waiting);

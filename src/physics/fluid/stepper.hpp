@@ -5,6 +5,7 @@
 
 #include "mesh/movement.hpp"
 #include "module/physics.hpp"
+#include "physics/fluid/range.hpp"
 #include "physics/fluid/repairer.hpp"
 #include "physics/fluid/shock_search.hpp"
 #include "physics/fluid/stage/general.hpp"
@@ -21,7 +22,7 @@ class Stepper {
 
   /// Leaves the new state in the level's `before`. Returns the fastest signal in it, or nothing if a cell is lost even
   /// with first-order fluxes. Calls `while_waiting`, once or more, when the device has work to do.
-  std::optional<double> try_step(const Step& step, const std::function<void()>& while_waiting);
+  std::optional<double> try_step(const Step& step, ScalarWatch watch, const std::function<void()>& while_waiting);
   /// Adds the fluxes of the step that was last tried to the flux registers.
   void commit_step(const Step& step);
 
@@ -53,6 +54,7 @@ class Stepper {
   std::optional<double> take_stage_with_repairs(const Step& step, int number,
                                                 const std::function<void()>& while_waiting);
   bool turns_to_edges(int level, const Stage<T>& stage);
+  void advect(int level, const Stage<T>& stage) const;
   void finish_with_entropy(int level, int number, const Stage<T>& stage);
   bool redo_at_first_order(int level, int number, const std::vector<int>& troubled, Stage<T>& stage);
   void finish_ghost_zones(HaloFill<T>& fill, int level, const Field<T>& copy, double time);
@@ -68,6 +70,7 @@ class Stepper {
   Field<T> electric_;  // likewise
   Poynting poynting_;
   ShockSearch<T> shocks_;
+  ScalarWatch watch_;
   exec::Buffer<Largest> block_speeds_;
   exec::Buffer<T> speeds_;  // by stage and tile
   exec::Buffer<int> chosen_;

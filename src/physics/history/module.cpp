@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -80,6 +82,20 @@ std::unique_ptr<Physics> create(const Setup& setup) {
 }
 
 }  // namespace
+
+Specialisation specialisation_of(const std::vector<HistoryColumn>& columns, Precision precision) {
+  std::vector<Expression> formulas;
+  unsigned extremes = 0, least = 0;
+  for (const HistoryColumn& column : columns) {
+    extremes |= unsigned(column.is_extreme()) << formulas.size();
+    least |= unsigned(column.kind == HistoryColumn::Kind::min) << formulas.size();
+    formulas.push_back(column.formula);
+  }
+  return {"the history's columns", fmt::format("ColumnValues<{}, {}>", columns.size(), extremes),
+          fmt::format("EvaluateColumns<{}, {}, {}, {}, Compiled>", precision == Precision::single ? "float" : "double",
+                      columns.size(), extremes, least),
+          formulas};
+}
 
 Module history_module() {
   return {.name = "history",

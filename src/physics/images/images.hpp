@@ -26,10 +26,10 @@ class ImageSource {
   static std::unique_ptr<Physics> create(const Setup& setup, const std::vector<Image>& images);
 
   virtual ~ImageSource() = default;
-  /// Sums the layers of each block on the device, and adds the sums to `flat`, in rows across the image. `axes` are
-  /// those across, up and along the line of sight.
-  virtual void flatten(int image, bool of_weight, int level, Int3 axes, const std::vector<Layers>& layers,
-                       std::vector<double>& flat) = 0;
+  /// Starts to sum the layers of each block, which are listed by level. The sums go to `flat`, which the device must be
+  /// able to write, in rows across the image. `axes` are those across, up and along the line of sight.
+  virtual void flatten(int image, bool of_weight, Int3 axes, const std::vector<std::vector<Layers>>& layers,
+                       exec::Buffer<double>& flat) = 0;
 };
 
 }  // namespace natal

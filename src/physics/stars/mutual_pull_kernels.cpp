@@ -15,7 +15,8 @@ struct WalkForPull {
     return near * near * near * d;
   }
 
-  NATAL_INLINE Double3 pull_on(int number) const {
+  /// Of the points from `first` to `end`. A distant node counts where its first point does.
+  NATAL_INLINE Double3 pull_on(int number, int first, int end) const {
     const TreePoint own = tree.points[number];
     const bool periodic = tree.law.table != nullptr;
     Double3 sum{0, 0, 0};
@@ -28,18 +29,32 @@ struct WalkForPull {
     };
     tree.walk(
         [&](const TreeNode& node) {
-          if (node.cluster == own.cluster && !periodic) return false;
+          if (node.first >= end || node.end <= first || (node.cluster == own.cluster && !periodic)) return false;
           if ((number >= node.first && number < node.end) || !tree.is_distant(node, own.position)) return true;
-          add(node.centre, node.mass, node.cluster);
+          if (node.first >= first) add(node.centre, node.mass, node.cluster);
           return false;
         },
-        [&](int n) { add(tree.points[n].position, tree.points[n].mass, tree.points[n].cluster); });
+        [&](int n) {
+          if (n >= first && n < end) add(tree.points[n].position, tree.points[n].mass, tree.points[n].cluster);
+        });
     return sum;
   }
 
   NATAL_INLINE void operator()(int team, int member, int members) const {
     for (int n = team * per_team + member; n < smaller((team + 1) * per_team, tree.point_count); n += members)
-      pulls[tree.points[n].index] = pull_on(n);
+      pulls[tree.points[n].index] = pull_on(n, 0, tree.point_count);
+  }
+};
+
+/// A few thousand stars do not fill a GPU, so many threads share each, and take a slice of the others.
+struct WalkInSlices {
+  static constexpr bool is_long = true;
+  static constexpr int slices = 256, most_stars = 8192;
+  WalkForPull walk;
+
+  NATAL_INLINE Double3 operator()(int number, int slice) const {
+    const int length = (walk.tree.point_count + slices - 1) / slices;
+    return walk.pull_on(number, slice * length, (slice + 1) * length);
   }
 };
 
@@ -54,8 +69,15 @@ std::vector<Double3> MutualPull::operator()(const StarTree& tree, const PointLaw
   PointLaw on_device = law;
   if (law.table != nullptr) on_device.table = images_;
   pulls_.resize(count);
-  exec::for_each_team(device_, teams, WalkForPull{tree_.hold(tree, on_device), square(softening), pulls_.data()});
-  return pulls_.to_host();
+  const WalkForPull walk{tree_.hold(tree, on_device), square(softening), pulls_.data()};
+  if (count > WalkInSlices::most_stars) {
+    exec::for_each_team(device_, teams, walk);
+    return pulls_.to_host();
+  }
+  exec::reduce_groups(device_, count, WalkInSlices::slices, pulls_.data(), WalkInSlices{walk});
+  std::vector<Double3> pulls(count);
+  for (int n = 0; const Double3& pull : pulls_.to_host()) pulls[tree.points()[n++].index] = pull;
+  return pulls;
 }
 
 }  // namespace natal

@@ -34,20 +34,21 @@ std::vector<Result> Zones::sum(const Body& body) {
   return by_point;
 }
 
-/// A team takes a block, and each of its members the same rows of cells in every zone.
+/// Goes through the zones of a block, for all its cells or for one.
 template <class Body>
 struct InTurn {
   ZoneView view;
   const int* starts;
   Body body;
+  bool by_cell;
 
-  NATAL_INLINE void operator()(int block, int member, int members) const {
+  NATAL_INLINE void operator()(int block, int item) const {
+    const Int3 lowest = unflatten(item, view.block), beyond = by_cell ? lowest + Int3{1, 1, 1} : view.block;
     for (int zone = starts[block]; zone < starts[block + 1]; ++zone) {
       const Int3 first = view.zones[zone].first, end = first + view.zones[zone].size;
-      for (int z = first.z; z < end.z; ++z) {
-        const int ahead = (member + members - (z * view.block.y + first.y) % members) % members;
-        for (int y = first.y + ahead; y < end.y; y += members) {
-          for (int x = first.x; x < end.x; ++x) {
+      for (int z = larger(first.z, lowest.z); z < smaller(end.z, beyond.z); ++z) {
+        for (int y = larger(first.y, lowest.y); y < smaller(end.y, beyond.y); ++y) {
+          for (int x = larger(first.x, lowest.x); x < smaller(end.x, beyond.x); ++x) {
             if (const ZoneCell cell = view.at(zone, {x, y, z}); view.reaches(cell)) body(cell);
           }
         }
@@ -58,7 +59,11 @@ struct InTurn {
 
 template <class Body>
 void Zones::in_turn(const Body& body) {
-  exec::for_each_team(mesh_.device(), int(starts_.size()) - 1, InTurn<Body>{view_, starts_.data(), body});
+  const int blocks = int(starts_.size()) - 1;
+  const InTurn<Body> turns{view_, starts_.data(), body, mesh_.device() == Device::gpu};
+  if (turns.by_cell) return exec::for_each(Device::gpu, blocks, volume(view_.block), turns);
+#pragma omp parallel for schedule(dynamic, 4) if (blocks > 16)
+  for (int block = 0; block < blocks; ++block) turns(block, 0);
 }
 
 struct Disown {

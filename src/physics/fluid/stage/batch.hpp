@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "mesh/mesh.hpp"
 
@@ -52,11 +53,13 @@ class BatchMemory {
 
   /// A zero for each of the `slots`, for exec::atomic_raise().
   double* start_speeds(Slots slots) {
-    speeds_.resize(slots.count);
-    speeds_.zero();
+    if (std::cmp_less(speeds_.size(), slots.count)) {
+      speeds_.resize(slots.count);
+      speeds_.zero();
+    }
     return speeds_.data();
   }
-  /// Copies them to Stage::speeds.
+  /// Moves them to Stage::speeds, and leaves zeros again.
   void report_speeds(Slots slots, T* speeds) const;
 
  private:

@@ -62,10 +62,13 @@ void GeneralStage<T>::run(int level, const Stage<T>& stage, Slots slots, std::sp
 template <class T>
 struct ReportSpeeds {
   const int* slots;
-  const double* found;
+  double* found;
   T* speeds;
 
-  NATAL_INLINE void operator()(int /*group*/, int block) const { speeds[slots[block]] = T(found[block]); }
+  NATAL_INLINE void operator()(int /*group*/, int block) const {
+    speeds[slots[block]] = T(found[block]);
+    found[block] = 0;
+  }
 };
 
 template <class T>

@@ -77,6 +77,20 @@ __device__ void prefetch_rest(const Site& site, Place cell) {
   }
 }
 
+/// Likewise for the accelerations of a cube without a field. Each of its helpers takes a row.
+template <class Site>
+__device__ void prefetch_accelerations(const Site& site, int k) {
+  const auto& accelerations = site.stage.accelerations;
+  if (__builtin_expect(accelerations[0] == nullptr && accelerations[1] == nullptr, 1)) return;
+  const int helper = opaque(int(threadIdx.x) - Tiling::most_columns), axis = helper / cube_edge;
+  if (axis >= 3 || !site.course.has(k)) return;
+  const Place cell = site.course.own_cell(0, helper % cube_edge, k);
+  for (const auto* acceleration : accelerations) {
+    if (acceleration != nullptr)
+      prefetch_to_l2(acceleration + std::size_t(cell.slot) * 3 * site.layout.cells() + site.layout.cell(axis, cell.at));
+  }
+}
+
 /// Each thread asks for what it will convert of plane k + 2, and finish of plane k. In a cube, the two threads of a
 /// pair copy for one another.
 template <class Site>
@@ -106,6 +120,7 @@ __device__ void request_own(const Site& site, int k) {
       prefetch_rest(site, cell);
     }
   }
+  if (Site::cube && !column.owner()) prefetch_accelerations(site, k);
   __pipeline_commit();
 }
 

@@ -57,7 +57,7 @@ struct SweepColumns {
   template <class Team>
   NATAL_INLINE void operator()(const Team& team, Shared& shared, Int3 job) const {
     SweepColumns known = *this;
-    known.stage = with_known_layout<Gas, true>(stage);
+    known.stage = with_known_layout<Gas, Known::cubes>(stage);
     known.fields = fields.shaped_for(known.layout());
     known.run(team, shared, job, stage);
   }

@@ -33,15 +33,19 @@ void run(const Card& card, Riemann riemann, const Stage<T>& stage, Slots slots, 
       while (planes > 2 && 2 * blocks * (tile_edge / planes) <= Columns::blocks_per_processor * card.processors)
         planes /= 2;
       columns = {stage, list, fields, speeds, riemann, blocks, planes};
-      launch(SweepPlane<Gas, true>{stage, list, fields, speeds, riemann, 1, blocks});
+      launch(SweepPlane<Gas, Known::cubes>{stage, list, fields, speeds, riemann, 1, blocks});
       launch(columns);
       return true;
     };
     if (stage.reconstruction == Reconstruction::ppm ? sweep_cubes(SweepColumns<Gas, 3>{})
                                                     : sweep_cubes(SweepColumns<Gas, 2>{}))
       continue;
+    if (layout.size == Int3{tile_edge, tile_edge, 1} && stage.reconstruction == Reconstruction::linear) {
+      launch(SweepPlane<Gas, Known::squares>{stage, list, fields, speeds, riemann, 1, blocks});
+      continue;
+    }
     for (int second = 1 + layout.active.z; second >= 1; --second)
-      launch(SweepPlane<Gas, false>{stage, list, fields, speeds, riemann, second, blocks});
+      launch(SweepPlane<Gas, Known::nothing>{stage, list, fields, speeds, riemann, second, blocks});
     if constexpr (Gas::magnetised) {
       if (has_edges) launch(Induction<Gas>{stage, list, fields, speeds, blocks});
     }

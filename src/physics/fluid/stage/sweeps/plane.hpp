@@ -15,16 +15,15 @@
 
 namespace natal::sweeps {
 
-/// With `Cubes`, the columns follow.
-template <class Gas, bool Cubes>
+/// In cubes, the columns follow.
+template <class Gas, Known Shape>
 struct SweepPlane {
+  static constexpr bool in_cubes = Shape == Known::cubes;
   using T = typename Gas::Number;
   using Shared = PlaneMemory<Gas>;
   static constexpr int ring = Shared::ring, lines = Shared::lines;
   static constexpr int threads = ((tile_edge + 2) * lines + 31) / 32 * 32;
   static constexpr int blocks_per_processor = (Gas::magnetised ? 2 : 3) + (sizeof(T) == 4);
-  /// A card works on about so many cubes at once.
-  static constexpr int blocks_ahead = 24;
 
   Stage<T> stage;
   const int* slots;
@@ -42,8 +41,9 @@ struct SweepPlane {
 
   template <class Team>
   NATAL_INLINE void operator()(const Team& team, Shared& shared, Int3 job) const {
-    const Stage<T> known = with_known_layout<Gas, Cubes>(stage);
-    const SweepPlane body{known, slots, fields.shaped_for(known.input.layout), speeds, riemann, Cubes ? 1 : second,
+    const Stage<T> known = with_known_layout<Gas, Shape>(stage);
+    const SweepPlane body{known,  slots,   fields.shaped_for(known.input.layout),
+                          speeds, riemann, Shape != Known::nothing ? 1 : second,
                           blocks};
     body.run(team, shared, job, stage);
   }
@@ -56,7 +56,7 @@ struct SweepPlane {
     const Tile tile(slots[block], layout().size, second, job.x, plane);
     const bool in_block = unsigned(plane) < unsigned(layout().size[3 - second]);
     team.in_step([&](int thread) {
-      const int later_slot = slots[smaller(block + blocks_ahead, blocks - 1)];
+      const int later_slot = slots[smaller(block + blocks_ahead(), blocks - 1)];
       gather(shared, tile, block, thread);
       if (in_block) prefetch_rows(tile, later_slot, thread);
     });
@@ -90,8 +90,10 @@ struct SweepPlane {
 
   NATAL_INLINE const Layout& layout() const { return stage.input.layout; }
   NATAL_INLINE int outer_planes() const { return ring * layout().active.z; }
+  /// A card works on about so many blocks at once.
+  NATAL_INLINE int blocks_ahead() const { return layout().active.z ? 24 : Shape == Known::squares ? 512 : 64; }
   NATAL_INLINE int first_side() const { return second == 2; }
-  NATAL_INLINE bool follows_a_launch() const { return !Cubes && second == 1 && layout().active.z; }
+  NATAL_INLINE bool follows_a_launch() const { return !in_cubes && second == 1 && layout().active.z; }
   NATAL_INLINE bool leaves_fields() const { return Gas::magnetised && layout().active.z; }
 
   /// A line that lies beside the block along two axes touches none of its edges.
@@ -121,7 +123,7 @@ struct SweepPlane {
     if (second == 2 || member >= Gas::variables) return;
     const std::size_t own = std::size_t(tile.slot) * layout().values() + row;
     if (follows_a_launch()) exec::prefetch_on_gpu(stage.output + own);
-    if (stage.start != nullptr && (Cubes || !leaves_fields())) exec::prefetch_on_gpu(stage.start + own);
+    if (stage.start != nullptr && (in_cubes || !leaves_fields())) exec::prefetch_on_gpu(stage.start + own);
   }
 
   struct Gathered {
@@ -276,7 +278,7 @@ struct SweepPlane {
       add_change_along<Gas>(stage, cell, tile.axis(side), flux(0), flux(1), change);
     }
     // Bandwidth bounds the columns, so the planes read the input and the start for them.
-    if (Cubes) {
+    if (in_cubes) {
       const auto source = CellSource<T>::in_pools(stage, layout(), cell);
       return store_partial<Gas>(stage, cell, stepped_cell<Gas>(stage, layout(), cell, source, change));
     }

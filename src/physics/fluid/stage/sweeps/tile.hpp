@@ -23,15 +23,18 @@ inline constexpr int tile_corners = (tile_edge + 1) * (tile_edge + 1);
 /// How many tiles cover so many cells.
 NATAL_INLINE int tiles_along(int cells) { return (cells + tile_edge - 1) / tile_edge; }
 
-/// A copy of a stage. If its blocks are `Cubes` of one tile's edge, the compiler is told so, which saves most of the
-/// arithmetic on addresses.
-template <class Gas, bool Cubes, class T>
+/// What a kernel knows of its blocks. Cubes and squares have one tile's edge, and squares have linear reconstruction.
+enum class Known { nothing, cubes, squares };
+
+/// A copy of a stage, of which the compiler is told what is known. That saves most of the arithmetic on addresses.
+template <class Gas, Known Shape, class T>
 NATAL_INLINE Stage<T> with_known_layout(Stage<T> stage) {
   stage.input.layout.faces = Gas::magnetised;
-  if constexpr (Cubes) {
-    stage.input.layout.size = {tile_edge, tile_edge, tile_edge};
-    stage.input.layout.active = {1, 1, 1};
+  if constexpr (Shape != Known::nothing) {
+    stage.input.layout.size = {tile_edge, tile_edge, Shape == Known::cubes ? tile_edge : 1};
+    stage.input.layout.active = {1, 1, Shape == Known::cubes};
   }
+  if constexpr (Shape == Known::squares) stage.reconstruction = Reconstruction::linear;
   stage.records.layout = stage.input.layout;
   return stage;
 }
