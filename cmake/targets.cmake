@@ -32,9 +32,9 @@ function(natal_library name)
   target_link_libraries(natal_${name} PUBLIC natal_options ${ARGN})
 endfunction()
 
-# natal_join(TARGET): compiles the target's files several at a time, by folder and language, since most of a compiler's
-# time goes on their headers. Two files of one folder then cannot have private names in common. A `.cu` file, or one
-# with options of its own, stays alone. CMake's UNITY_BUILD does this for CUDA only from version 3.31.
+# natal_join(TARGET): compiles the target's files several at a time, since most of a compiler's time goes on their
+# headers. Two files of one folder then cannot have private names in common, nor can any two `*_kernels.cpp` files. A `.cu`
+# file, or one with options of its own, stays alone. CMake's UNITY_BUILD does this for CUDA only from version 3.31.
 function(natal_join target)
   if(NOT NATAL_JOIN)
     return()
@@ -53,7 +53,7 @@ function(natal_join target)
     cmake_path(GET folder FILENAME folder)
     set(group ${folder}.cpp)
     if(language STREQUAL CUDA)
-      set(group ${folder}.cu)
+      set(group kernels.cu)
     endif()
     list(APPEND groups ${group})
     list(APPEND ${group} ${source})

@@ -72,9 +72,10 @@ def test_the_two_stages_carry_scalars_species_and_entropy_alike(tmp_path, recons
     sections = flow(
         [32, 16, 16], 16, False, {"scalars": scalars, "dual_energy": True, "reconstruction": reconstruction}
     )
-    waves = [f"sin(2 * pi * (x + {n % 3} * y - z) + {n})" for n in range(6)]
+    waves = [f"sin(2 * pi * (x + {n % 2 + 1} * y - z) + {n})" for n in range(6)]
+    peaks = "(abs(x - 0.7) < 0.02 ? 2 : 1)"  # they spread at once, so no cell stays on a scalar's bounds
     initial, heat = sections["initial"], 1e-28 if precision == "double" else 1e-24
-    initial |= {name: f"2 + {wave}" for name, wave in zip(scalars, waves, strict=False)}
+    initial |= {name: f"3 + {wave} * {peaks}" for name, wave in zip(scalars, waves, strict=False)}
     initial |= {"density": f"1e-24 * ({initial['density']})", "pressure": f"{heat} * (2 + {waves[5]})"}
     if network:
         sections["chemistry"] = {"network": network, "cooling": False}
