@@ -1,6 +1,6 @@
 #pragma once
 
-// The bodies of thread_blocks.cuh, on either back end. Include this in `*_kernels.cpp` files alone.
+// The bodies of team.cuh, on either back end. Include this in `*_kernels.cpp` files alone.
 
 #include "core/vec3.hpp"
 #include "exec/device.hpp"

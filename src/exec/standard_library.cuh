@@ -21,7 +21,12 @@ concept floating_point = same_as<T, float> || same_as<T, double>;
 template <class T>
 struct numeric_limits {
   static constexpr T epsilon() { return sizeof(T) == 4 ? 0x1p-23 : 0x1p-52; }
+  static constexpr T min() { return sizeof(T) == 4 ? 0x1p-126 : 0x1p-1022; }
 };
+
+namespace numbers {
+inline constexpr double pi = 3.141592653589793, inv_sqrtpi = 0.5641895835477563;
+}
 
 using ::acos, ::asin, ::atan, ::atan2, ::cbrt, ::ceil, ::copysign, ::cos, ::cosh, ::erf, ::exp, ::expm1, ::fabs,
     ::floor, ::fma, ::fmax, ::fmin, ::hypot, ::isfinite, ::isinf, ::log, ::log10, ::pow, ::round, ::sin, ::sinh, ::sqrt,

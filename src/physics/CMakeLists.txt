@@ -16,7 +16,10 @@ foreach(header exec/standard_library.cuh core/portable.hpp core/vec3.hpp exec/ma
                expression/star_boxes.hpp expression/program.hpp mesh/geometry.hpp mesh/layout.hpp mesh/block_parts.hpp
                physics/fluid/gas.hpp physics/fluid/quantities.hpp physics/fluid/units.hpp physics/fluid/view.hpp
                physics/fluid/formulas.hpp physics/source_terms/cell_terms.hpp physics/source_terms/apply_terms.hpp
-               physics/history/evaluate_columns.hpp)
+               physics/history/evaluate_columns.hpp core/constants.hpp exec/opaque.hpp exec/prefetch.hpp exec/ratio_if.hpp
+               exec/team.cuh mesh/sides.hpp physics/fluid/limiters.hpp physics/diffusion/terms.hpp physics/diffusion/table.hpp
+               physics/diffusion/laws.hpp physics/diffusion/around.hpp physics/diffusion/stage.hpp
+               physics/diffusion/march.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${header})
   file(READ ${PROJECT_SOURCE_DIR}/src/${header} part)
   string(APPEND text "${part}")

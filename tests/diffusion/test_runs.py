@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import DEVICE, natal
+from harness import DEVICE, natal, needs_gpu
 from runs import Run, example, run, write_problem
 
 ALL = {
@@ -57,6 +57,26 @@ def test_the_answer_depends_little_on_precision_step_or_method(tmp_path, change)
     usual, other = run(tmp_path, problem).last(), run(tmp_path, problem, change).last()
     difference = usual.mean(abs(other["pres"] - usual["pres"])) / usual.mean(usual["pres"])
     assert difference < (7e-6 if "single" in change else 0.03 if "weno" in change else 0.005)
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    "terms",
+    [ALL, {"viscosity": 0.01, "thermal": 0.01}, {"ohmic": 0.01, "ambipolar": 0.01}],
+    ids=["all", "gas", "field"],
+)
+def test_the_compiled_march_equals_the_plain_passes(tmp_path, monkeypatch, terms):
+    problem = blast(tmp_path, [48, 32, 32], diffusion=terms)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    results = []
+    for choice in "01":
+        monkeypatch.setenv("NATAL_COMPILE", choice)
+        results.append(run(tmp_path, problem, "mesh.block=[16,16,16]", device="gpu"))
+        assert len(list(tmp_path.glob("natal/*"))) == int(choice)
+    plain, marched = (result.last() for result in results)
+    for name, values in plain.fields.items():
+        assert marched[name] == pytest.approx(values, abs=1e-9 * abs(values).max()), name
+    assert results[1].drift("energy") < 1e-13 and results[1].history["max_div_b"].max() < 1e-12
 
 
 def test_a_mirror_lets_no_heat_out_of_an_atmosphere(tmp_path):

@@ -80,7 +80,7 @@ def test_the_two_stages_carry_scalars_species_and_entropy_alike(tmp_path, recons
     if network:
         sections["chemistry"] = {"network": network, "cooling": False}
         species = ["HII", "H2I", "HM", "H2II", "HeII"][: 1 if network == "hydrogen" else 5]
-        initial |= {name: f"0.1 + {wave} / 20" for name, wave in zip(species, waves, strict=False)}
+        initial |= {name: f"0.1 + {wave} * {peaks} / 40" for name, wave in zip(species, waves, strict=False)}
     problem = write_problem(tmp_path / "p.toml", **sections, run={"precision": precision})
     fused, general = run(tmp_path, problem).last(), run(tmp_path, problem, "fluid.fused=false").last()
     for name, values in fused.fields.items():

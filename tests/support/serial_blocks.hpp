@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs the kernels of exec/thread_blocks.cuh on the CPU, one thread after another.
+// Runs the kernels of exec/team.cuh on the CPU, one thread after another.
 
 #include <cstring>
 #include <memory>

@@ -37,11 +37,12 @@ class Diffusion final : public Physics {
       : state_(state),
         mesh_(state.mesh),
         gas_(*setup.others.find<Fluid>()),
-        operator_(state, settings),
+        operator_(state, settings, setup.problem.levels > 0),
         can_change_(can_change(settings, state.settings)),
         longest_span_(safety * legendre_span(state.settings.frozen ? most_stages_if_frozen : most_stages)),
         time_(setup.saved.number_or("time", setup.time)),
-        rate_(setup.saved.number_or("rate", 0)) {
+        rate_(setup.saved.number_or("rate", 0)),
+        leads_(setup.saved.integer_or("leads", 0) != 0) {
     const double hydrogen = state.units.density() / mass_per_hydrogen;
     if (settings.cosmic_rays > 0 && (hydrogen < 1e-3 || hydrogen > 1e20)) {
       throw KeyError(
@@ -54,7 +55,7 @@ class Diffusion final : public Physics {
     if (rate_ > 0) return;
     try {
       prepare_levels();
-      run_levels({.time = time_, .finds_rates = true, .steps = false}, 0);
+      run_levels({.time = time_, .finds_rates = true}, 0);
       rate_ = largest_rate();
     } catch (const StepError& error) {
       throw KeyError(diffusivity_keys[faulty_term_], fault_at(*error.cell));
@@ -70,21 +71,29 @@ class Diffusion final : public Physics {
     return std::min(std::clamp(1 / rate_, 2 * finest, 16 * finest), 2 * longest_span_ / rate_);
   }
 
+  /// Half of the step's diffusion goes before it. Where one explicit step does for all of it, that goes before every
+  /// other step instead, which is of second order too, at half the cost.
+  ///
   /// If the step is then refused, the gas has been diffused too far, and later steps diffuse it that much less.
   bool try_step(const Step& step) override {
     constexpr double slack = 1.2;  // heat may have made the signals faster
     if (step.level > 0) return true;
-    diffuse_until(step.start + 0.5 * step.length());
+    const bool is_weak = legendre_stages(step.length() * rate_ / safety) == 2;
+    diffuse_until(!is_weak ? step.start + 0.5 * step.length() : leads_ ? step.end : step.start);
     return step.length() <= slack * gas_.step_limit(0);
   }
 
-  void finish_root_step(const Step& step) override { diffuse_until(step.end); }
+  void finish_root_step(const Step& step) override {
+    diffuse_until(step.end);
+    leads_ = !leads_;
+  }
 
   void report(Report& report) const override { report.emplace_back("diffusion_step", rate_ > 0 ? 1 / rate_ : 0); }
 
   void save(SavedData& saved) const override {
     saved.set_number("time", time_);
     saved.set_number("rate", rate_);
+    saved.set_integer("leads", leads_);
   }
 
  private:
@@ -105,42 +114,30 @@ class Diffusion final : public Physics {
   }
 
   void prepare_levels() {
-    gas_.finish_deferred_totals();
     for (int level = 0; level < mesh_.levels(); ++level) {
       if (level == int(levels_.size())) levels_.emplace_back(mesh_, level, state_.layout());
       diffusion::LevelStates<T>& own = levels_[level];
-      for (Field<T>* copy : {&own.start, &own.first, &own.other}) copy->fit(mesh_[level]);
-      own.leaf_slots.clear();
+      std::vector<int> leaves;
       for (int slot = 0; slot < mesh_[level].blocks; ++slot) {
-        if (mesh_.is_leaf(level, slot)) own.leaf_slots.push_back(slot);
+        if (mesh_.is_leaf(level, slot)) leaves.push_back(slot);
       }
-      own.leaves.assign(own.leaf_slots);
+      if (leaves != own.leaf_slots) own.leaves.assign(own.leaf_slots = leaves);
       own.rates.resize(own.leaf_slots.size());
     }
-  }
-
-  void copy(int level, const Field<T>& from, const Field<T>& to) const {
-    const std::size_t bytes = std::size_t(mesh_[level].blocks) * state_.layout().values() * sizeof(T);
-    exec::copy_within(exec::memory_of(mesh_.device()), to.data(), from.data(), bytes);
   }
 
   /// Returns false, with the gas as it was, if the diffusivities turn out too large for the stages that were planned.
   bool super_step(double length) {
     const int stages = legendre_stages(length * rate_ / safety);
-    for (int level = 0; level < mesh_.levels(); ++level) copy(level, state_.levels[level].now, levels_[level].start);
     for (int j = 1; j <= stages; ++j) {
       const LegendreStage weights = LegendreStage::of(j, stages);
-      const bool finds_rates = j == 1 || can_change_;
-      run_levels({time_ + weights.time * length, finds_rates, true, weights, j == 1}, weights.euler * length);
-      correct_levels();
-      if (finds_rates) rate_ = largest_rate();
+      run_levels({time_ + weights.time * length, j == 1 || can_change_, j, weights}, weights.euler * length);
+      correct_levels(j);
+      if (j == stages) gas_.finish_deferred_totals();  // they read Y[0], which lasts until the next super-step
+      if (j == stages || can_change_) rate_ = largest_rate();
       const bool is_stable = length * rate_ <= legendre_span(stages);
-      for (int level = 0; level < mesh_.levels(); ++level) {
-        diffusion::LevelStates<T>& own = levels_[level];
-        if (!is_stable) copy(level, own.start, own.other);
-        if (j == 1) copy(level, own.other, own.first);
-        std::swap(state_.levels[level].now, own.other);
-      }
+      for (int level = 0; level < mesh_.levels() && (is_stable || j > 1); ++level)
+        std::swap(state_.levels[level].now, is_stable ? levels_[level].output(j) : levels_[level].start);
       if (!is_stable) return false;
     }
     for (int level = 0; level < mesh_.levels() && state_.settings.dual_energy; ++level)
@@ -152,18 +149,19 @@ class Diffusion final : public Physics {
     for (int level = 0; level < mesh_.levels(); ++level) {
       order.courant = euler_step * crossing_rate(level);
       gas_.fill_ghost_zones(level);
+      if (order.number > 0) levels_[level].output(order.number).fit(mesh_[level]);
       operator_.run(level, levels_[level], order);
-      if (!order.steps) continue;
+      if (order.number == 0) continue;
       levels_[level].fluxes.stage(1);  // it takes the errors
       levels_[level].fluxes.close_step(T(order.courant), 1, 0);
     }
   }
 
-  void correct_levels() {
+  void correct_levels(int j) {
     for (int fine = mesh_.levels() - 1; fine > 0; --fine) {
-      const FieldView<T> coarse = levels_[fine - 1].other.on(mesh_[fine - 1]);
+      const FieldView<T> coarse = levels_[fine - 1].output(j).on(mesh_[fine - 1]);
       levels_[fine - 1].fluxes.correct(levels_[fine].fluxes, coarse);
-      restrict_level(mesh_, fine, levels_[fine].other.on(mesh_[fine]), coarse);
+      restrict_level(mesh_, fine, levels_[fine].output(j).on(mesh_[fine]), coarse);
     }
   }
 
@@ -221,6 +219,7 @@ class Diffusion final : public Physics {
   const double longest_span_;  // of a super-step, in Euler steps
   double time_;                // up to which the gas has been diffused
   double rate_;                // the inverse of the longest stable Euler step, when that was last found
+  bool leads_;                 // whether weak diffusion goes before the next root step
   int faulty_term_ = 0;
 };
 

@@ -38,7 +38,7 @@ NATAL_INLINE T saturation_factor(T flux, T phi, T density, T squared_sound_speed
 template <class T>
 NATAL_INLINE Vec3<T> part_along(Vec3<T> field, Vec3<T> vector) {
   const T squared = dot(field, field);
-  return (squared > std::numeric_limits<T>::min() ? dot(field, vector) / squared : T(0)) * field;
+  return (squared > std::numeric_limits<T>::min() ? ratio(dot(field, vector), squared) : T(0)) * field;
 }
 
 template <class T>

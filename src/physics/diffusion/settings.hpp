@@ -3,11 +3,9 @@
 #include <array>
 
 #include "expression/expression.hpp"
+#include "physics/diffusion/terms.hpp"
 
 namespace natal {
-
-/// The diffusivities, each a length squared over a time.
-enum Diffusivity : int { viscosity, thermal, thermal_along_field, ohmic, ambipolar, diffusivities };
 
 inline constexpr std::array<const char*, diffusivities> diffusivity_keys{"diffusion.viscosity", "diffusion.thermal",
                                                                          "diffusion.thermal_along_field",

@@ -99,7 +99,7 @@ struct ChoosePressure {
 };
 
 /// The same for a GPU and a cube. A thread block goes up through it, and shares the velocities of three planes while it
-/// fetches those of a fourth. See exec/thread_blocks.cuh.
+/// fetches those of a fourth. See exec/team.cuh.
 template <class T>
 struct ChooseInCube {
   using Neighbour = typename ChoosePressure<T>::Neighbour;

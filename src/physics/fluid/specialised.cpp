@@ -68,16 +68,20 @@ exec::MachineCode compile(const Specialisation& wanted, const FluidSettings& gas
                                       fmt::arg("variables", layout.variables), fmt::arg("faces", layout.faces),
                                       fmt::arg("ideal", gas.scheme.ideal), fmt::arg("species", gas.species.count),
                                       fmt::arg("dual_energy", gas.dual_energy));
-  return exec::compile(std::string(embedded::kernel_headers) + own + "using namespace natal;\n",
-                       fmt::format("natal::exec::gpu::reduce_groups<{}, {}>", wanted.result, wanted.body), capability,
+  const std::string kernel = wanted.result.empty()
+                                 ? fmt::format("natal::exec::gpu::thread_blocks<{}>", wanted.body)
+                                 : fmt::format("natal::exec::gpu::reduce_groups<{}, {}>", wanted.result, wanted.body);
+  return exec::compile(std::string(embedded::kernel_headers) + own + "using namespace natal;\n", kernel, capability,
                        comm::is_root() ? wanted.what : "");
 }
 
-std::optional<exec::CompiledReduction> specialise(const Specialisation& wanted, const FluidSettings& gas,
-                                                  const Mesh& mesh, bool is_refined) {
+std::optional<exec::CompiledKernel> specialise(const Specialisation& wanted, const FluidSettings& gas, const Mesh& mesh,
+                                               bool is_refined) {
   if (mesh.device() == Device::cpu || !is_worth_compiling(wanted, mesh.geometry(), is_refined)) return std::nullopt;
+  if (wanted.shared_bytes > exec::describe_gpu().shared_bytes) return std::nullopt;
   try {
-    return exec::CompiledReduction(compile(wanted, gas, mesh.geometry(), exec::describe_gpu().capability));
+    return exec::CompiledKernel(compile(wanted, gas, mesh.geometry(), exec::describe_gpu().capability),
+                                wanted.shared_bytes);
   } catch (const std::runtime_error& error) {
     if (comm::is_root())
       print_line(fmt::format("{} will be interpreted, which is slower: {}", wanted.what, error.what()));

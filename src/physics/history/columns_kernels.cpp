@@ -52,7 +52,7 @@ struct EvaluateColumn {
 /// One pass over the leaves, which leaves `width` numbers for each.
 struct ColumnPass {
   std::vector<int> columns;
-  std::optional<exec::CompiledReduction> compiled;
+  std::optional<exec::CompiledKernel> compiled;
   exec::Buffer<double> results;
 
   int width() const { return compiled ? int(columns.size()) : 2; }
@@ -116,7 +116,7 @@ class HistoryColumns final : public Physics {
   }
 
  private:
-  void add_pass(std::vector<int> columns, std::optional<exec::CompiledReduction> compiled) {
+  void add_pass(std::vector<int> columns, std::optional<exec::CompiledKernel> compiled) {
     passes_.push_back(
         {std::move(columns), std::move(compiled), exec::Buffer<double>(exec::host_memory_for(gas_.device()))});
   }
@@ -135,7 +135,7 @@ class HistoryColumns final : public Physics {
     if (pass.compiled) {
       ColumnInputs<T> inputs{formulas_.on(level), leaves_.data() + first, {}};
       for (int n = 0; const int column : pass.columns) inputs.formulas[n++] = formulas_[column];
-      return (*pass.compiled)(end - first, gas_.block_cells(), results, &inputs);
+      return pass.compiled->reduce_groups(end - first, gas_.block_cells(), results, &inputs);
     }
     const HistoryColumn& column = columns_[pass.columns[0]];
     exec::reduce_groups(

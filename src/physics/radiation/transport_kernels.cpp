@@ -93,7 +93,7 @@ struct SweepLine {
 };
 
 /// The same along x for a GPU, whose neighbouring threads must read neighbouring cells. A thread takes one cell of a
-/// row, or one of the four beyond its ends. See exec/thread_blocks.cuh.
+/// row, or one of the four beyond its ends. See exec/team.cuh.
 template <class T>
 struct SweepRows {
   static constexpr int threads = 320, blocks_per_processor = 3;

@@ -97,7 +97,7 @@ class SourceTermsOf final : public Physics {
                                       parts,
                                       step.start,
                                       step.end};
-      compiled_ ? (*compiled_)(parts.count, parts.cells, room, &body)
+      compiled_ ? compiled_->reduce_groups(parts.count, parts.cells, room, &body)
                 : exec::reduce_groups(state_.device(), parts.count, parts.cells, room, body);
     };
     pushes_ ? from_member.template operator()<0>() : from_member.template operator()<Driven::pressure>();
@@ -127,7 +127,7 @@ class SourceTermsOf final : public Physics {
   exec::Programs held_;
   exec::Buffer<int> quantities_;
   TermPrograms programs_{};
-  std::optional<exec::CompiledReduction> compiled_;
+  std::optional<exec::CompiledKernel> compiled_;
   std::vector<double> gains_;  // by level
 };
 

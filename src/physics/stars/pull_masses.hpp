@@ -29,7 +29,7 @@ struct CellDensity {
 };
 
 /// Gives a box's nodes the mass of its cells, or that of its children's nodes. Either are a lattice of at most 8^3
-/// points, which is gathered onto the nodes one axis at a time. See exec/thread_blocks.cuh.
+/// points, which is gathered onto the nodes one axis at a time. See exec/team.cuh.
 struct WeighNodes {
   static constexpr int edge = PullBox::most_cells, along = Nodes::along;
   static constexpr int threads = edge * edge, blocks_per_processor = 16;
