@@ -103,7 +103,7 @@ struct ChoosePressure {
 template <class T>
 struct ChooseInCube {
   using Neighbour = typename ChoosePressure<T>::Neighbour;
-  static constexpr int edge = usual_edge, pitch = edge + 2, threads = edge * edge, blocks_per_processor = 3;
+  static constexpr int edge = usual_edge, pitch = edge + 2, threads = edge * edge, blocks_per_processor = 4;
   struct Shared {
     double planes[4][4][pitch * pitch];  // by plane in turn: the velocity and the entropy
     double speeds[threads];
@@ -143,6 +143,8 @@ struct ChooseInCube {
         };
         if (i != heat_index) prefetch(known.input, i, k + 4);
         if (k >= -2) prefetch(known.output, i - edge / 2, k + 2);
+        if (const Layout& layout = known.output.field.layout; layout.faces && i < 3 && k >= -2 && k + 2 < edge)
+          exec::prefetch_on_gpu(known.output.field.block(slot) + layout.face(i, {edge / 2, j, k + 2}));
         if (k + 2 <= edge) share({i, j, k + 2});
         if (j < 4 && k + 2 >= 0 && k + 2 < edge) share(j < 2 ? Int3{i, rim, k + 2} : Int3{rim, i, k + 2});
         shared.speeds[thread] =

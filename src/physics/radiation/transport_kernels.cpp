@@ -67,6 +67,15 @@ struct SweepLine {
     write_moments(output, cells, stage.is_second ? 0.5 * (next + read_moments(output, cells)) : next);
   }
 
+  /// Neighbouring lines share cache lines, so each asks for one variable of the input, the output or the medium.
+  NATAL_INLINE void prefetch(int member, Place place) const {
+    const T* input = &stage.input(member % Moments::size, place);
+    const void* wanted = input;
+    if (member >= Moments::size) wanted = stage.output + (input - stage.input.data);
+    if (member >= 2 * Moments::size) wanted = &stage.medium(member % 2 ? axis : Medium::extinction(stage.band), place);
+    exec::prefetch_on_gpu(wanted);
+  }
+
   NATAL_INLINE void operator()(int slot, int line) const {
     const Int3 size = stage.input.layout.size, forward = unit(axis);
     const int length = size[axis];
@@ -80,6 +89,8 @@ struct SweepLine {
     FaceSide left = side(place(-1), profile, 1);
     Moments behind{};
     for (int n = 0; n <= length; ++n) {  // the lower face of cell n
+      const int member = first.x % 16, wanted = n + (member < Moments::size ? 3 : 1);
+      if (axis > 0 && wanted < length) prefetch(member, place(wanted));
       const Light own = ahead;
       ahead = light(place(n + 1));
       profile = Profile(profile.mean, own, ahead);
