@@ -72,7 +72,7 @@ std::unique_ptr<Carrier> carrier_by_nccl() { return std::make_unique<ByNccl>(); 
 std::string try_nccl(bool insist) {
   if (ranks_share_a_card() && !insist) return "NCCL needs a card for each rank";
   Nccl::UniqueId id{};
-  const std::string failure = first_failure([&] {
+  std::string failure = first_failure([&] {
     if (const Nccl& n = nccl(); is_root() && n.communicator == nullptr) n.check(n.unique_id(&id));
   });
   if (!failure.empty() || nccl().communicator != nullptr) return failure;

@@ -176,6 +176,7 @@ void ImageWriter::expose(Series& series) {
   ImageSource& source = *simulation_.find<ImageSource>();
   const int index = int(&series - series_.data());
   std::vector<std::vector<Layers>> layers;  // by level
+  layers.reserve(simulation_.mesh().levels());
   for (int level = 0; level < simulation_.mesh().levels(); ++level)
     layers.push_back(find_seen_leaves(simulation_.mesh(), level, sight, exposure.blocks));
   source.flatten(index, false, axes, layers, *(exposure.values = idle_plate()));

@@ -123,6 +123,7 @@ class HistoryColumns final : public Physics {
 
   void add_passes(const std::vector<int>& group, bool is_refined) {
     std::vector<HistoryColumn> chosen;
+    chosen.reserve(group.size());
     for (const int n : group) chosen.push_back(columns_[n]);
     if (auto compiled = specialise(specialisation_of(chosen, precision_of<T>), gas_.settings, mesh_, is_refined))
       return add_pass(group, std::move(compiled));
