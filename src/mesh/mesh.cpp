@@ -13,6 +13,7 @@ Level::Level(Device device)
       origins(device),
       order(device),
       halos(device),
+      seams(device),
       boundary(device),
       restriction(device),
       correction(device),
@@ -68,6 +69,7 @@ void Mesh::plan_level(int index) {
   level.order.assign(halos.order);
   level.interior = halos.interior;
   level.halos.assign(halos.transfer);
+  level.seams.assign(halos.seams);
   level.boundary.assign(halos.boundary);
   if (index == 0) return;
   level.restriction.assign(plan_restriction(distribution(), index));

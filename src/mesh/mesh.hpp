@@ -40,6 +40,7 @@ struct Level {
   Slots outer_blocks() const { return {order.data() + interior, blocks - interior}; }
 
   Transfer halos;
+  exec::Buffer<Seam> seams;
   exec::Buffer<BoundaryPiece> boundary;
   Transfer restriction, correction;  ///< to the level below
 

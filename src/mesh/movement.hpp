@@ -47,6 +47,7 @@ class HaloFill {
   int level_;
   FieldView<T> field_;
   int first_vector_;
+  bool prolongs_faces_;
 };
 
 /// Replaces the covered cells and faces of `level - 1` by the means of their children.

@@ -5,6 +5,7 @@
 #include "exec/launch.hpp"
 #include "mesh/movement.hpp"
 #include "mesh/prolongation.hpp"
+#include "mesh/sides.hpp"
 
 namespace natal {
 
@@ -74,10 +75,37 @@ void receive_pieces(const Mesh& mesh, const Transfer& transfer, FieldView<T> tar
       });
 }
 
+/// Takes the divergence out of the ghost cells on a seam. It would hold the differences among the real block's faces
+/// there, which gas that flows in must carry off.
+template <class T>
+struct CloseSeam {
+  FieldView<T> field;
+  const Seam* seams;
+  Double3 aspect;
+
+  NATAL_INLINE void operator()(int job, int member, int members) const {
+    const Seam seam = seams[job];
+    const Int3 scale = field.layout.active + Int3{1, 1, 1}, last = field.layout.size / scale - Int3{1, 1, 1};
+    const Int3 depth = unit(seam.side / 2) * last;
+    for_each_point(last - depth + Int3{1, 1, 1}, {member, members}, [&](Int3 offset) {
+      const Int3 cell = offset + seam.side % 2 * depth;
+      NATAL_UNROLL
+      for (int side = 0; side < sides; ++side) {
+        if ((seam.earlier_sides >> side & 1) && cell[side / 2] == side % 2 * last[side / 2]) return;
+      }
+      solenoidal_interior(field.block(seam.slot), field.layout, scale * cell, aspect);
+    });
+  }
+};
+
 template <class T>
 HaloFill<T>::HaloFill(const Mesh& mesh, int level, const FieldView<T>& field, const Coarser<T>& coarser,
                       int first_vector)
-    : mesh_(mesh), level_(level), field_(field), first_vector_(first_vector) {
+    : mesh_(mesh),
+      level_(level),
+      field_(field),
+      first_vector_(first_vector),
+      prolongs_faces_(field.layout.faces && coarser.now.data != nullptr) {
   send_pieces("halos", mesh, mesh[level].halos, field, coarser, field);
 }
 
@@ -85,6 +113,10 @@ template <class T>
 void HaloFill<T>::finish() {
   const Level& level = mesh_[level_];
   receive_pieces(mesh_, level.halos, field_);
+  if (prolongs_faces_) {
+    exec::for_each_team(mesh_.device(), int(level.seams.size()),
+                        CloseSeam<T>{field_, level.seams.data(), mesh_.geometry().aspect()});
+  }
   const BoundaryPiece* pieces = level.boundary.data();
   const FieldView<T> field = field_;
   const Geometry geometry = mesh_.geometry();

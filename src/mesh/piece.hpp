@@ -56,6 +56,12 @@ struct BoundaryPiece {
   Int3 origin;   ///< the halo block's first cell, counted over the level
 };
 
+/// A side of a halo block of prolonged values, where it has the faces of a real block.
+struct Seam {
+  int slot, side;
+  int earlier_sides;  ///< a bit for each of the block's seams that has a lower side
+};
+
 /// One rank's part in a transfer. All ranks offer the same pieces in the same order, so both ends of a message agree
 /// on its contents without talking.
 class TransferPlan {

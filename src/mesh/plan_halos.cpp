@@ -40,6 +40,7 @@ class HaloPlanner {
       if (mine) (reads_halo || unshared ? outer : plan_.order).push_back(slot);
     }
     plan_.transfer.close();
+    list_seams();
     plan_.interior = int(plan_.order.size());
     if (mesh_.faces) {
       plan_.order = in_stacks(plan_.order);
@@ -152,6 +153,17 @@ class HaloPlanner {
         plan_.transfer.add(faces, partition_.owner(other), partition_.owner(block), geometry_.active());
       }
     }
+    if (partition_.owner(block) != mesh_.rank) return;
+    kept_sides_.resize(plan_.slots);
+    kept_sides_[piece.target] |= piece.kept_sides;
+  }
+
+  void list_seams() {
+    for (int slot = 0; slot < std::ssize(kept_sides_); ++slot) {
+      for (int side = 0; kept_sides_[slot] >> side != 0; ++side) {
+        if (kept_sides_[slot] >> side & 1) plan_.seams.push_back({slot, side, kept_sides_[slot] & ((1 << side) - 1)});
+      }
+    }
   }
 
   const Distribution& mesh_;
@@ -162,6 +174,7 @@ class HaloPlanner {
   Int3 blocks_;
   HaloPlan plan_;
   std::unordered_map<std::int64_t, int> halo_slots_;
+  std::vector<int> kept_sides_;  ///< by slot
 };
 
 }  // namespace

@@ -30,6 +30,7 @@ struct HaloPlan {
   std::vector<int> order;       ///< this rank's slots; the first `interior` of them read no halo
   int interior = 0;
   TransferPlan transfer;
+  std::vector<Seam> seams;
   std::vector<BoundaryPiece> boundary;
 };
 

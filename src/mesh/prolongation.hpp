@@ -221,7 +221,7 @@ NATAL_OUTLINE T bulge_between_faces(const Coarser<T>& coarse, int slot, int axis
 }
 
 /// Conservative, limited prolongation. A fine face inside a coarse cell is interpolated between the two beside it,
-/// which will do for a halo; new blocks go on to `solenoidal_interior`.
+/// and new blocks and seams go on to `solenoidal_interior`.
 template <class AnyStencil, class T>
 NATAL_INLINE void prolong_box(const Piece& piece, const Coarser<T>& coarse, const Sink<T>& to, Team team) {
   const Layout& layout = to.layout;

@@ -160,6 +160,26 @@ def test_a_loop_that_crosses_subcycled_levels_grows_no_field_out_of_its_plane(tm
     assert abs(gas["magz"]).max() < 1e-14
 
 
+def test_gas_that_flows_into_a_finer_level_gets_no_stripes_in_its_field(tmp_path):
+    """With divergence in the ghost cells, the part that alternates along the edge is 8% of the field."""
+    gas = run(
+        tmp_path,
+        mesh={"cells": [64, 64], "block": [8, 8]},
+        refine={"levels": 1, "when": "abs(x - 0.5) < 0.2"},
+        fluid={"sound_speed": 1},
+        initial={
+            "density": 1,
+            "velocity": ["5 + 2 * sin(2*pi*y)", "2 * sin(2*pi*x)", 0],
+            "magnetic_field": [5, 0, 0],
+            "vector_potential": [0, 0, "0.1 * sin(2*pi*(x + 2*y))"],
+        },
+        time={"end": 0.4},
+    ).last()
+    first = gas.x == gas.x[gas.level == 1].min()
+    normal = gas["magx"][first][np.argsort(gas.y[first])]
+    assert np.std(np.diff(normal, 4) / 16) < 0.025 * 5
+
+
 def problem_with(field, cells=(32, 32, 16)):
     return {"mesh": {"cells": cells}, "initial": {"density": 1, "pressure": 1, **field}, "time": {"steps": 1}}
 
