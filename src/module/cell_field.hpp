@@ -30,7 +30,7 @@ class CellField {
   std::string name_;
   const Mesh& mesh_;
   std::deque<Field<double>> levels_;
-  mutable exec::Buffer<float> rounded_;
+  mutable Field<double> scratch_;  // for a level that is moved, or rounded
 };
 
 /// to = factor values, for the cells of this rank's blocks on a level.

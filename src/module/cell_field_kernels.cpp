@@ -18,7 +18,7 @@ void convert_values(const Mesh& mesh, int level, const double* values, double fa
 }
 
 CellField::CellField(std::string name, const Mesh& mesh, const SavedState* checkpoint)
-    : name_(std::move(name)), mesh_(mesh), rounded_(mesh.device()) {
+    : name_(std::move(name)), mesh_(mesh), scratch_(mesh.device(), Layout::of(mesh.geometry(), 1)) {
   for (int level = 0; level < mesh.levels(); ++level) {
     Field<double>& field = levels_.emplace_back(mesh.device(), Layout::of(mesh.geometry(), 1));
     field.fit(mesh[level]);
@@ -32,12 +32,10 @@ void CellField::move(int level, const Move& move) {
   // The slopes on the level below read its ghost zones, which come from the level below that, and so on.
   for (int below = 0; below < level; ++below)
     HaloFill<double>(mesh_, below, on(below), {below > 0 ? on(below - 1) : FieldView<double>{}}, -1).finish();
-  const Layout layout = Layout::of(mesh_.geometry(), 1);
-  if (level == int(levels_.size())) levels_.emplace_back(mesh_.device(), layout);
-  Field<double> moved(mesh_.device(), layout);
-  moved.fit(mesh_[level]);
-  move_level<double>(mesh_, move, on(level), {on(level - 1)}, moved.on(mesh_[level]));
-  levels_[level] = std::move(moved);
+  if (level == int(levels_.size())) levels_.emplace_back(mesh_.device(), Layout::of(mesh_.geometry(), 1));
+  scratch_.fit(mesh_[level]);
+  move_level<double>(mesh_, move, on(level), {on(level - 1)}, scratch_.on(mesh_[level]));
+  levels_[level].assign(scratch_, mesh_[level]);
 }
 
 void CellField::synchronise(int level) { restrict_level(mesh_, level + 1, on(level + 1), on(level)); }
@@ -49,9 +47,9 @@ BlockArray CellField::array() const {
 
 const void* CellField::sample(int level, Precision precision) const {
   if (precision == Precision::double_) return levels_[level].data();
-  rounded_.resize(std::size_t(mesh_[level].blocks) * volume(mesh_.geometry().block));
-  convert_values(mesh_, level, levels_[level].data(), 1, precision, rounded_.data());
-  return rounded_.data();
+  scratch_.fit(mesh_[level]);
+  convert_values(mesh_, level, levels_[level].data(), 1, precision, scratch_.data());
+  return scratch_.data();
 }
 
 }  // namespace natal

@@ -119,10 +119,10 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     }
     RadiationLevel<T>& own = level_at(level, time);
     for (int band = 0; band < bands(); ++band) {
-      Field<T> moved(mesh_.device(), layout_);
+      Field<T>& moved = first_stage_[band];
       moved.fit(mesh_[level]);
       move_level(mesh_, move, now(level, band), coarser(level, band, time), moved.on(mesh_[level]));
-      own.bands[band].now = std::move(moved);
+      own.bands[band].now.assign(moved, mesh_[level]);
     }
   }
 
@@ -381,7 +381,7 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
   exec::Buffer<SpreadSource> sources_;
   exec::Buffer<int> first_source_;
   std::deque<RadiationLevel<T>> levels_;
-  mutable std::deque<Field<T>> first_stage_;  // by band, for all levels; samples borrow it between steps
+  mutable std::deque<Field<T>> first_stage_;  // by band, for all levels; samples and regrids borrow it between steps
   bool has_warned_ = false;
 };
 
