@@ -87,8 +87,10 @@ template <class T, class Body>
 void reduce_groups([[maybe_unused]] Device device, int groups, int items, T* results, const Body& body) {
   if (groups == 0) return;
 #ifdef __CUDACC__
-  if (device == Device::gpu)
-    return gpu::launch(gpu::reduce_groups<T, Body>, groups, gpu::threads, 0, items, results, body);
+  if (device == Device::gpu) {
+    const int threads = gpu::LongBody<Body> && items < gpu::threads ? (items + 31) / 32 * 32 : gpu::threads;
+    return gpu::launch(gpu::reduce_groups<T, Body>, groups, threads, 0, items, results, body);
+  }
 #endif
 #pragma omp parallel for if (std::int64_t{groups} * items > items_worth_threads)
   for (int group = 0; group < groups; ++group) {

@@ -15,7 +15,8 @@ __device__ inline void take_turn() {
 }
 
 /// A reduction takes two items at once, to overlap their loads. A body of thousands of instructions gains nothing by
-/// that, and would be compiled three times, so it says that it `is_long`.
+/// that, and would be compiled three times, so it says that it `is_long`. Its groups may have fewer threads, since idle
+/// ones would hold many registers.
 template <class Body>
 concept LongBody = Body::is_long;
 
@@ -58,7 +59,7 @@ __global__ void __launch_bounds__(threads, blocks_per_processor<Body>)
   __syncthreads();
   if (threadIdx.x >= 32) return;
   if (threadIdx.x == 0) {
-    for (int warp = 1; warp < warps; ++warp) total = total + sums[warp];
+    for (int warp = 1; warp < (LongBody<Body> ? int(blockDim.x / 32) : warps); ++warp) total = total + sums[warp];
     sums[0] = total;
   }
   __syncwarp();

@@ -19,7 +19,7 @@ const Curve curves[] = {
 };
 
 template <Network Net>
-Zone<Net> zone_of(const std::vector<double>& table, const Curve& curve, double hydrogen, double floor) {
+Zone<Net> zone_of(const std::vector<TableEntry>& table, const Curve& curve, double hydrogen, double floor) {
   Zone<Net> zone{};
   zone.table = table.data();
   zone.hydrogen = hydrogen;
@@ -36,7 +36,7 @@ template <Network Net>
 std::vector<int> react_at_random(int cells) {
   std::vector<int> tries;
   for (const Curve& curve : curves) {
-    const std::vector<double> table = tabulate({.network = Net, .cooling_curve = curve});
+    const std::vector<TableEntry> table = tabulate({.network = Net, .cooling_curve = curve});
     for (int cell = 0; cell < cells; ++cell) {
       int draws = 0;
       const auto uniform = [&] { return RandomKey(tries.size()).with(draws++).uniform(); };
@@ -74,7 +74,7 @@ TEST(Integrator, NoStateFailsCrawlsOrCoolsThroughTheFloor) {
 
 TEST(Integrator, GasStopsAtANarrowGapInTheCurve) {
   const Curve& curve = curves[5];
-  const std::vector<double> table = tabulate({.cooling_curve = curve});
+  const std::vector<TableEntry> table = tabulate({.cooling_curve = curve});
   const auto zone = zone_of<Network::hydrogen>(table, curve, 1, 2.725);
   for (double time = 2e9; time < 1e14; time *= 1.3) {
     double y[] = {1, 0, 1500};
@@ -86,7 +86,7 @@ TEST(Integrator, GasStopsAtANarrowGapInTheCurve) {
 TEST(Integrator, OneLongStepAgreesWithManyShortOnesAsGasReachesAndLeavesACornerOrTheFloor) {
   // The gas cools at first, and is heated again when enough of it has recombined to absorb the light.
   for (const auto& [curve, floor] : {std::pair{Curve{}, 1.02e4}, {Curve{{1e4, 6e-25}, {1e5, 6e-25}}, 2.725}}) {
-    const std::vector<double> table = tabulate({.cooling_curve = curve});
+    const std::vector<TableEntry> table = tabulate({.cooling_curve = curve});
     auto zone = zone_of<Network::hydrogen>(table, curve, 1, floor);
     zone.rates[ionising] = 1e-13;
     zone.heating[ionising] = 3e-24;

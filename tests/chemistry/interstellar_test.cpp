@@ -11,8 +11,8 @@ namespace {
 
 using Cell = Zone<Network::interstellar>;
 
-const std::vector<double>& table() {
-  static const std::vector<double> values = tabulate({.network = Network::interstellar, .cooling_curve = {}});
+const std::vector<TableEntry>& table() {
+  static const std::vector<TableEntry> values = tabulate({.network = Network::interstellar, .cooling_curve = {}});
   return values;
 }
 

@@ -69,7 +69,7 @@ TEST(Spectrum, StarsShineAsTheirMassesSay) {
 TEST(Zone, TheJacobianIsTheSlopeOfTheRates) {
   using namespace chemistry;
   using Molecular = Zone<Network::molecular>;
-  const std::vector<double> table =
+  const std::vector<TableEntry> table =
       tabulate({.network = Network::molecular, .cooling_curve = {{1, 1e-27}, {1e6, 1e-22}}, .temperature_floor = 3});
   const Molecular zone{{table.data(),
                         1e4,

@@ -46,7 +46,7 @@ NATAL_INLINE Reacted put_back(const FluidView<T>& fluid, Place place, const Prim
 /// device's memory.
 template <class T>
 Reacted react_cells(const FluidState<T>& state, const Step& step, Slots slots, const ChemistrySettings& settings,
-                    const double* table, const Illumination& light);
+                    const TableEntry* table, const Illumination& light);
 
 /// The largest values on this rank, or zero.
 struct Extremes {

@@ -1,20 +1,14 @@
-#include "exec/kernel_log.hpp"
-#include "exec/launch.hpp"
-#include "physics/chemistry/cells.hpp"
 #include "physics/chemistry/integrator.hpp"
+#include "physics/chemistry/reaction_loop.hpp"
 
 namespace natal::chemistry {
 
-/// A thread takes a cell from the gas, integrates it, and puts it back. Cells at a front take many more steps than
-/// others, so a block is shared out in short runs.
+/// A thread takes a cell from the gas, integrates it, and puts it back.
 template <class T, Network Net>
 struct ReactCell {
-  static constexpr bool is_long = true;
-  static constexpr int run = 512, species = Zone<Net>::species, warmth = Zone<Net>::warmth;
+  static constexpr int species = Zone<Net>::species, warmth = Zone<Net>::warmth;
 
   FluidView<T> fluid;
-  Slots slots;
-  int runs;  ///< in a block
   Conditions common;
   bool holds_temperature;
   double abundances[most_species];  ///< see ChemistrySettings::full_abundance
@@ -22,10 +16,8 @@ struct ReactCell {
   Illumination light;
   double time;
 
-  NATAL_INLINE Reacted operator()(int group, int item) const {
-    const int slot = slots.list[group / runs], cell = group % runs * run + item, cells = fluid.field.layout.cells();
-    if (cell >= cells) return {};
-    const std::int64_t index = std::int64_t{slot} * cells + cell;
+  NATAL_INLINE Reacted operator()(int slot, int cell) const {
+    const std::int64_t index = std::int64_t{slot} * fluid.field.layout.cells() + cell;
     const Place place = fluid.place(slot, cell);
     Primitive<double> w = fluid.primitive(place);
     fluid.recall_pressure(place, w);
@@ -54,11 +46,8 @@ struct ReactCell {
 
 template <Network Net, class T>
 Reacted react_in(const FluidState<T>& state, const Step& step, Slots slots, const ChemistrySettings& settings,
-                 const double* table, const Illumination& light) {
-  constexpr int run = ReactCell<T, Net>::run;
+                 const TableEntry* table, const Illumination& light) {
   ReactCell<T, Net> body{state.view(step.level),
-                         slots,
-                         (state.block_cells() + run - 1) / run,
                          common_conditions(settings, table, state.settings.gamma),
                          settings.thermal == ChemistrySettings::Thermal::held,
                          {},
@@ -67,21 +56,13 @@ Reacted react_in(const FluidState<T>& state, const Step& step, Slots slots, cons
                          light,
                          step.length()};
   for (int n = 0; n < most_species; ++n) body.abundances[n] = settings.full_abundance(n);
-  const int groups = slots.count * body.runs;
-  Reacted* room = state.template room_for<Reacted>(groups);
-  {
-    const int numbers = state.layout().variables + state.settings.species.count;  // read, and written
-    const exec::Timed timed("chemistry", {double(slots.count) * state.block_cells() * numbers * sizeof(T)});
-    exec::reduce_groups(state.device(), groups, run, room, body);
-  }
-  Reacted all;
-  for (const Reacted& one : state.wait_for(room, groups)) all = all + one;
-  return all;
+  const double numbers = state.layout().variables + state.settings.species.count;  // read, and written
+  return react_each(state, slots, body, numbers * sizeof(T));
 }
 
 template <class T>
 Reacted react_cells(const FluidState<T>& state, const Step& step, Slots slots, const ChemistrySettings& settings,
-                    const double* table, const Illumination& light) {
+                    const TableEntry* table, const Illumination& light) {
   const auto in_network = settings.network == Network::hydrogen ? react_in<Network::hydrogen, T>
                           : settings.network == Network::helium ? react_in<Network::helium, T>
                                                                 : react_in<Network::molecular, T>;
@@ -108,9 +89,9 @@ Extremes find_extremes(const FluidState<T>& state, int level, int species) {
   return all;
 }
 
-template Reacted react_cells(const FluidState<float>&, const Step&, Slots, const ChemistrySettings&, const double*,
+template Reacted react_cells(const FluidState<float>&, const Step&, Slots, const ChemistrySettings&, const TableEntry*,
                              const Illumination&);
-template Reacted react_cells(const FluidState<double>&, const Step&, Slots, const ChemistrySettings&, const double*,
+template Reacted react_cells(const FluidState<double>&, const Step&, Slots, const ChemistrySettings&, const TableEntry*,
                              const Illumination&);
 template Extremes find_extremes(const FluidState<float>&, int, int);
 template Extremes find_extremes(const FluidState<double>&, int, int);

@@ -114,7 +114,7 @@ class Chemistry final : public Physics {
   const ChemistrySettings settings_;
   const PhysicsList& others_;
   const Illuminator* light_ = nullptr;
-  exec::Buffer<double> table_;
+  exec::Buffer<chemistry::TableEntry> table_;
   std::deque<exec::Buffer<int>> leaves_;
   std::optional<chemistry::interstellar::Medium<T>> medium_;
   double time_ = 0;

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "physics/chemistry/process.hpp"
-#include "physics/chemistry/settings.hpp"
+#include "physics/chemistry/rate_table.hpp"
 
 namespace natal::chemistry {
 
 /// What stays the same in a cell while it reacts.
 struct Conditions {
-  const double* table;
+  const TableEntry* table;
   double hydrogen;                                        ///< nuclei in a cm^3
   double helium;                                          ///< nuclei for each of hydrogen, in the network or not
   double kelvin_per_erg;                                  ///< (gamma - 1) / k; zero where the temperature is prescribed
@@ -20,7 +20,7 @@ struct Conditions {
 };
 
 /// All but what differs from cell to cell.
-inline Conditions common_conditions(const ChemistrySettings& settings, const double* table, double gamma) {
+inline Conditions common_conditions(const ChemistrySettings& settings, const TableEntry* table, double gamma) {
   Conditions common{};
   common.table = table;
   common.helium = settings.helium_per_hydrogen();

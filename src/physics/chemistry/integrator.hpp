@@ -41,7 +41,7 @@ NATAL_OUTLINE int integrate(const Zone<Net>& zone, double (&unknowns)[N], double
   constexpr double far_too_long = 1e3, escaped = 30;  // errors that shorten the substep 12 and 4 times
   constexpr double easy = 0.05;                       // an error that lets it double
   const bool evolves = zone.kelvin_per_erg > 0;       // else the temperature is prescribed
-  double y[N], next[N], step = time;
+  double y[N], next[N] = {}, step = time;
   unrolled<N>([&]<int K>(Index<K>) { y[K] = unknowns[K]; });
   double kelvin = zone.temperature(y);
   bool isothermal = evolves && ThermalBalance<Net>(zone, kelvin).on_floor(), was_caught = false;

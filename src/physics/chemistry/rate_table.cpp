@@ -81,7 +81,7 @@ void append_interstellar(const ChemistrySettings& settings, double temperature, 
 
 }  // namespace
 
-std::vector<double> tabulate(const ChemistrySettings& settings) {
+std::vector<TableEntry> tabulate(const ChemistrySettings& settings) {
   const std::vector<double> corners = corners_of(settings.cooling_curve);
   std::vector<double> table;
   for (int row = 0; row < table_rows; ++row) {
@@ -90,7 +90,11 @@ std::vector<double> tabulate(const ChemistrySettings& settings) {
     table.insert(table.end(), {on_curve(settings.cooling_curve, temperature), corner_above[-1], *corner_above});
     (settings.is_interstellar() ? append_interstellar : append_primordial)(settings, temperature, table);
   }
-  return table;
+  const std::size_t columns = table.size() / table_rows;
+  std::vector<TableEntry> entries(table.size());
+  for (std::size_t n = 0; n < table.size(); ++n)
+    entries[n] = {table[n], n + columns < table.size() ? table[n + columns] - table[n] : 0};
+  return entries;
 }
 
 }  // namespace natal::chemistry

@@ -20,12 +20,17 @@ inline constexpr int step_bits = 8, doublings = 30, table_rows = (doublings << s
 /// Process::columns(). The interstellar network goes on as interstellar/table.hpp says.
 enum Column : int { curve_column, corner_below_column, corner_above_column, first_process_column };
 
-std::vector<double> tabulate(const ChemistrySettings& settings);
+/// One load gives both. Neighbouring cells seldom share a row, so each load costs a GPU as much as 32.
+struct alignas(16) TableEntry {
+  double value, rise;  ///< the second is to the next row
+};
 
-/// The two rows around a temperature. Beyond the table the coefficients are constant.
+std::vector<TableEntry> tabulate(const ChemistrySettings& settings);
+
+/// The coefficients at one temperature. Beyond the table the coefficients are constant.
 class Coefficients {
  public:
-  NATAL_INLINE Coefficients(const double* table, int columns, double temperature) : columns_(columns) {
+  NATAL_INLINE Coefficients(const TableEntry* table, int columns, double temperature) {
     constexpr double highest = (1 << doublings) - 1;
     constexpr int spare_bits = 52 - step_bits;
     constexpr std::uint64_t first_row = std::uint64_t{1023} << step_bits;
@@ -41,15 +46,15 @@ class Coefficients {
     if (held != temperature) per_kelvin_ = 0;
   }
 
-  NATAL_INLINE double value(int column) const { return below_[column] + fraction_ * rise(column); }
-  NATAL_INLINE double of_row_below(int column) const { return below_[column]; }
-  NATAL_INLINE double slope(int column) const { return per_kelvin_ * rise(column); }
+  NATAL_INLINE double value(int column) const {
+    const TableEntry at = below_[column];
+    return at.value + fraction_ * at.rise;
+  }
+  NATAL_INLINE double of_row_below(int column) const { return below_[column].value; }
+  NATAL_INLINE double slope(int column) const { return per_kelvin_ * below_[column].rise; }
 
  private:
-  NATAL_INLINE double rise(int column) const { return below_[columns_ + column] - below_[column]; }
-
-  const double* below_;
-  int columns_;
+  const TableEntry* below_;
   double fraction_, per_kelvin_;
 };
 

@@ -7,9 +7,23 @@
 
 namespace natal::chemistry::interstellar {
 
+/// Many slopes are zero whatever the gas. A compiler may not drop a product with zero, but it knows the flag.
+struct Slope {
+  double value = 0;
+  bool exists = false;
+};
+
+NATAL_INLINE Slope operator*(double factor, const Slope& slope) {
+  return {slope.exists ? factor * slope.value : 0, slope.exists};
+}
+
+NATAL_INLINE Slope operator+(const Slope& a, const Slope& b) {
+  return {!b.exists ? a.value : !a.exists ? b.value : a.value + b.value, a.exists || b.exists};
+}
+
 struct Dual {
   double value;
-  double by_molecules = 0, by_ions = 0, by_kelvin = 0;
+  Slope by_molecules{}, by_ions{}, by_kelvin{};
 };
 
 NATAL_INLINE double value_of(double x) { return x; }
@@ -62,14 +76,31 @@ NATAL_INLINE Real sqrt(const Real& x) {
   return chain(x, value, ratio(0.5, value));
 }
 
+/// `x`, or a constant in its place. Either has the slopes that `x` has, so that the compiler still knows which.
+NATAL_INLINE double replaced(bool is_replaced, double x, double constant) { return is_replaced ? constant : x; }
+NATAL_INLINE Dual replaced(bool is_replaced, const Dual& x, double constant) {
+  const auto of = [is_replaced](const Slope& slope) { return Slope{is_replaced ? 0 : slope.value, slope.exists}; };
+  return {is_replaced ? constant : x.value, of(x.by_molecules), of(x.by_ions), of(x.by_kelvin)};
+}
+
 template <class Real>
 NATAL_INLINE Real at_least(const Real& x, double bound) {
-  return value_of(x) < bound ? Real{bound} : x;
+  return replaced(value_of(x) < bound, x, bound);
 }
 
 template <class Real>
 NATAL_INLINE Real at_most(const Real& x, double bound) {
-  return value_of(x) > bound ? Real{bound} : x;
+  return replaced(value_of(x) > bound, x, bound);
+}
+
+/// Zero, for a branch that leaves out a term which has all slopes.
+template <class Real>
+NATAL_INLINE Real none() {
+  if constexpr (std::same_as<Real, Dual>) {
+    return {0, {0, true}, {0, true}, {0, true}};
+  } else {
+    return 0;
+  }
 }
 
 }  // namespace natal::chemistry::interstellar

@@ -41,7 +41,7 @@ NATAL_INLINE Real plasma_cooling(const Mixture<Real>& gas) {
 template <class Real>
 NATAL_INLINE Real nebular_line_cooling(const Mixture<Real>& gas) {
   constexpr double ln_1e4 = 9.210340371976184;
-  if (gas.rows.value(nebular_cooling) == 0) return Real{0};
+  if (gas.rows.value(nebular_cooling) == 0) return none<Real>();
   const Real electrons = gas.density * gas.electrons;
   const Real quenching = 0.12 * exp((0.38 - 0.12 * (gas[ln_kelvin] - ln_1e4)) * log(0.01 * electrons));
   return gas.around.metallicity * gas.ions * electrons * gas[nebular_cooling] * reciprocal(1 + quenching);

@@ -3,7 +3,8 @@
 namespace natal::chemistry::interstellar {
 
 template <class T>
-Medium<T>::Medium(const FluidState<T>& state, const Setup& setup, const double* table, std::deque<CellField>& fields)
+Medium<T>::Medium(const FluidState<T>& state, const Setup& setup, const TableEntry* table,
+                  std::deque<CellField>& fields)
     : state_(state),
       chemistry_(setup.problem.get<ChemistrySettings>()),
       settings_(setup.problem.get<Settings>()),

@@ -10,7 +10,7 @@ template <class T>
 class Medium {
  public:
   /// Adds its fields to `fields`. `table` is from tabulate(), in the device's memory.
-  Medium(const FluidState<T>& state, const Setup& setup, const double* table, std::deque<CellField>& fields);
+  Medium(const FluidState<T>& state, const Setup& setup, const TableEntry* table, std::deque<CellField>& fields);
 
   /// Finds any UltravioletBand, and sets the fields unless they came from a checkpoint.
   void start(const PhysicsList& others);

@@ -18,7 +18,7 @@ struct Mixture {
   const Real kelvin, molecules, ions, atoms;
   Real electrons, ionised_carbon, carbon, monoxide, oxygen;
 
-  NATAL_INLINE Mixture(const Surroundings& around, const double* table, double density, double helium,
+  NATAL_INLINE Mixture(const Surroundings& around, const TableEntry* table, double density, double helium,
                        const Real& molecules, const Real& ions, const Real& kelvin)
       : around(around),
         rows(table, column_count, value_of(kelvin)),

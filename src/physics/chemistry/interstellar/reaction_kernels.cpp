@@ -3,6 +3,7 @@
 #include "physics/chemistry/integrator.hpp"
 #include "physics/chemistry/interstellar/passes.hpp"
 #include "physics/chemistry/interstellar/zone.hpp"
+#include "physics/chemistry/reaction_loop.hpp"
 
 namespace natal::chemistry::interstellar {
 
@@ -35,19 +36,13 @@ struct Sample {
 /// As ReactCell does for the other networks.
 template <class T>
 struct React {
-  static constexpr bool is_long = true;
-  static constexpr int run = 512;
-
   Cells<T> cells;
-  int runs;  ///< in a block
   Conditions common;
   bool holds_temperature;
   Illumination light;
   double time;
 
-  NATAL_INLINE Reacted operator()(int group, int item) const {
-    const int slot = cells.slots.list[group / runs], cell = group % runs * run + item;
-    if (cell >= cells.block_cells()) return {};
+  NATAL_INLINE Reacted operator()(int slot, int cell) const {
     const FluidView<T>& fluid = cells.fluid;
     const auto index = std::int64_t(cells.index(slot, cell));
     Sample gas(cells, common, slot, cell);
@@ -72,18 +67,12 @@ struct React {
 template <class T>
 Reacted react(const FluidState<T>& state, const Cells<T>& cells, const Conditions& common, bool holds_temperature,
               const Illumination& light, double time) {
-  constexpr int run = React<T>::run;
-  const int runs = (state.block_cells() + run - 1) / run, groups = cells.slots.count * runs;
-  Reacted* room = state.template room_for<Reacted>(groups);
-  {
-    const double bytes = (state.layout().variables + 5) * sizeof(T) + sizeof(Exposure);  // read, and written
-    const exec::Timed timed("chemistry", {bytes * cells.slots.count * state.block_cells()});
-    exec::reduce_groups(state.device(), groups, run, room,
-                        React<T>{cells, runs, common, holds_temperature, light, time});
-  }
-  Reacted all;
-  for (const Reacted& one : state.wait_for(room, groups)) all = all + one;
-  return all;
+  const double bytes = (state.layout().variables + 5) * sizeof(T) + sizeof(Exposure);  // read, and written
+  // One run of this network fills a multiprocessor, and all of it waits for the slowest cell. That is much of a small
+  // level's time.
+  const bool by_warps = state.device() == Device::gpu && double(cells.slots.count) * state.block_cells() < 4e6;
+  return react_each(state, cells.slots, React<T>{cells, common, holds_temperature, light, time}, bytes,
+                    by_warps ? 32 : usual_run);
 }
 
 template <class T>

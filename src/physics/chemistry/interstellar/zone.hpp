@@ -19,7 +19,7 @@ struct Gains {
 template <class Real>
 NATAL_INLINE Real collisional_dissociation(const Mixture<Real>& gas) {
   constexpr double coldest = 400;  // where the coefficients are below 1e-55 cm^3/s
-  if (value_of(gas.kelvin) < coldest) return Real{0};
+  if (value_of(gas.kelvin) < coldest) return none<Real>();
   const Real thin =
       reciprocal(1 + gas.density * (gas.atoms * gas[dissociation + 2] + 2 * gas.molecules * gas[dissociation + 5]));
   const auto coefficient = [&](int column) { return exp(gas[column + 1] + thin * (gas[column] - gas[column + 1])); };
@@ -76,20 +76,20 @@ struct Zone<Network::interstellar> : Conditions {
     using Real = std::conditional_t<Slopes, Dual, double>;
     const double kelvin = regime.isothermal ? regime.kelvin : temperature(y);
     Real molecules{y[molecular]}, ions{y[ionic]}, heat{kelvin};
-    if constexpr (Slopes) molecules.by_molecules = ions.by_ions = heat.by_kelvin = 1;
+    if constexpr (Slopes) molecules.by_molecules = ions.by_ions = heat.by_kelvin = {1, true};
     const interstellar::Mixture<Real> gas(around, table, hydrogen, helium, molecules, ions, heat);
     const interstellar::Gains<Real> gains = gains_of(gas, molecules, ions, regime.radiates);
 
-    const Real curve = regime.radiates && !regime.isothermal ? hydrogen * gas[curve_column] : Real{0};
+    const Real curve = interstellar::replaced(!regime.radiates || regime.isothermal, hydrogen * gas[curve_column], 0);
     const Real rows[size] = {gains.molecules, gains.ions, kelvin_per_erg * (gains.heat - curve)};
     const double kelvin_per_warmth = kelvin_per_erg > 0 && !regime.isothermal ? inverse(particles(y)) : 0;
     unrolled<size>([&]<int Out>(Index<Out>) {
       change[Out] = value_of(rows[Out]);
       if constexpr (Slopes) {
         const Dual& row = rows[Out];
-        const double by_warmth = row.by_kelvin * kelvin_per_warmth;
-        jacobian[Out][molecular] = row.by_molecules + kelvin * by_warmth;
-        jacobian[Out][ionic] = row.by_ions - kelvin * by_warmth + (ionised - neutral) * row.by_kelvin;
+        const double by_warmth = row.by_kelvin.value * kelvin_per_warmth;
+        jacobian[Out][molecular] = row.by_molecules.value + kelvin * by_warmth;
+        jacobian[Out][ionic] = row.by_ions.value - kelvin * by_warmth + (ionised - neutral) * row.by_kelvin.value;
         jacobian[Out][warmth] = by_warmth;
       }
     });
@@ -117,7 +117,7 @@ struct Zone<Network::interstellar> : Conditions {
     const Real by_collisions = by_three_bodies - molecules * collisional_dissociation(gas);
     Gains<Real> gains{
         on_grains + by_collisions - molecules * (around.dissociation + 3.3 * by_cosmic_rays + 2 * by_rays),
-        atoms * ionisation + (1 - ions) * by_rays - ions * recombination, Real{0}};
+        atoms * ionisation + (1 - ions) * by_rays - ions * recombination, none<Real>()};
     if (kelvin_per_erg == 0) return gains;
 
     // Hollenbach & McKee (1979). For each molecule that light destroys it pumps 8 (Sternberg et al. 2014), by 2 eV.
@@ -127,7 +127,7 @@ struct Zone<Network::interstellar> : Conditions {
     gains.heat = cgs::electron_volt * of_molecules + cosmic_ray_heating(gas) + photoelectric_heating(gas, ln_psi) +
                  heating[ionising] * atoms + heating[from_rays] * through * (1 - ions);
     const bool is_cool = gas.rows.value(cool_share) > 0;
-    const Real to_dust = is_cool && around.has_own_dust ? dust_cooling(gas) : Real{0};
+    const Real to_dust = is_cool && around.has_own_dust ? dust_cooling(gas) : none<Real>();
     gains.heat = gains.heat - (radiates ? to_dust : at_most(to_dust, 0));
     if (!radiates) return gains;
     gains.heat = gains.heat - plasma_cooling(gas) - molecular_hydrogen_cooling(gas);
