@@ -49,13 +49,27 @@ struct MixScalars {
   const Range* bounds;
   int scalars, edge;
 
-  NATAL_INLINE double mean_fraction(const Cube& cube, int scalar) const {
-    double amount = 0, mass = 0;
-    for (int n = 0; n < cube.cells(); ++n) {
-      amount += fluid.variable(fluid.first_scalar() + scalar, cube[n]);
-      mass += fluid.variable(density_index, cube[n]);
+  /// Calls visit(amount, density) for each cell. Plain rows let a GPU's lone thread overlap their loads.
+  template <class Visit>
+  NATAL_INLINE void for_each_cell(const Cube& cube, int scalar, const Visit& visit) const {
+    const Int3 block = fluid.field.layout.size;
+    const T* densities = &fluid.variable(density_index, cube[0]);
+    T* amounts = &fluid.variable(fluid.first_scalar() + scalar, cube[0]);
+    for (int z = 0; z < cube.size.z; ++z) {
+      for (int y = 0; y < cube.size.y; ++y) {
+        const int row = flatten({0, y, z}, block);
+        for (int n = row; n < row + cube.size.x; ++n) visit(amounts[n], double(densities[n]));
+      }
     }
-    return amount / mass;
+  }
+
+  NATAL_INLINE double mean_fraction(const Cube& cube, int scalar) const {
+    double total = 0, mass = 0;
+    for_each_cell(cube, scalar, [&](T amount, double density) {
+      total += amount;
+      mass += density;
+    });
+    return total / mass;
   }
 
   NATAL_INLINE int operator()(int block, int number) const {
@@ -63,22 +77,26 @@ struct MixScalars {
     double share = 0;  // of the way to the mean, the same for all scalars
     int strays = 0;
     for (int scalar = 0; scalar < scalars; ++scalar) {
-      const Range range = bounds[scalar];
+      const Range range = bounds[scalar], allowed = with_slack<T>(range, 1);
+      Range found;
+      int outside = 0;
+      for_each_cell(cube, scalar, [&](T amount, double density) {
+        const double own = ratio<double>(amount, density);
+        found = found + Range{own, own};
+        outside += !(own >= allowed.least && own <= allowed.most);
+      });
+      if (outside == 0) continue;
       const double mean = mean_fraction(cube, scalar);
       if (!is_within<T>({mean, mean}, range)) continue;
-      for (int n = 0; n < cube.cells(); ++n) {
-        const double own = fluid.quantity(Quantity::first_scalar + scalar, cube[n]);
-        if (is_within<T>({own, own}, range)) continue;
-        share = larger(share, smaller((own - (own > mean ? range.most : range.least)) / (own - mean), 1.0));
-        ++strays;
-      }
+      if (found.most > allowed.most) share = larger(share, (found.most - range.most) / (found.most - mean));
+      if (found.least < allowed.least) share = larger(share, (found.least - range.least) / (found.least - mean));
+      strays += outside;
     }
+    share = smaller(share, 1.0);
     for (int scalar = 0; scalar < scalars && strays > 0; ++scalar) {
       const double mean = mean_fraction(cube, scalar);
-      for (int n = 0; n < cube.cells(); ++n) {
-        T& amount = fluid.variable(fluid.first_scalar() + scalar, cube[n]);
-        amount = T((1 - share) * amount + share * mean * fluid.variable(density_index, cube[n]));
-      }
+      for_each_cell(cube, scalar,
+                    [&](T& amount, double density) { amount = T((1 - share) * amount + share * mean * density); });
     }
     return strays;
   }
