@@ -190,6 +190,21 @@ def test_a_wind_blows_weavers_bubble(tmp_path):
     assert bubble_radius(gas) == pytest.approx(0.88 * 0.28**0.6, rel=0.06)
 
 
+def test_a_wind_at_its_top_speed_keeps_its_momentum(tmp_path):
+    wind = {"winds": True, "wind_rate": 0.02, "wind_speed": 10, "wind_top_speed": 2}
+    history = run(
+        tmp_path,
+        mesh=box(16, 1),
+        initial={"density": 1, "pressure": 1e-3},
+        gravity={"G": 1e-12, "tolerance": 0.01},
+        stars={"density": NEVER, "bodies": [[1, 0, 0, 0, 0, 0, 0]], **wind},
+        time={"end": 0.1},
+    ).history
+    mass, energy = np.ptp(history["mass"]), np.ptp(history["energy"])
+    assert np.sqrt(2 * energy / mass) == pytest.approx(2, rel=1e-8)
+    assert np.sqrt(2 * energy * mass) == pytest.approx(0.02 * 10 * 0.1, rel=1e-8)
+
+
 def test_only_a_massive_star_has_a_wind_and_it_follows_its_luminosity(tmp_path):
     bodies = [[mass * SUN, x * PC, 0.1 * PC, 0, 0, 0, 0] for mass, x in ((40, -4), (7, 4))]
     result = run(

@@ -66,12 +66,13 @@ void read_outflows(config::Document& document, const FluidSettings& fluid, StarS
 
 /// As with outflows, the other keys may stay when `winds` is false.
 void read_winds(config::Document& document, StarSettings& stars) {
-  document.require_for("stars.winds", {"stars.wind_rate", "stars.wind_speed"});
+  document.require_for("stars.winds", {"stars.wind_rate", "stars.wind_speed", "stars.wind_top_speed"});
   stars.winds = is_set(document, "stars.winds");
   if (stars.winds && stars.efficiency > 0 && !stars.samples_imf)
     document.fail("stars.winds", "needs stars.imf, since a star particle is not one star");
   if (document.has("stars.wind_rate")) stars.wind_rate = of_mass(document, "stars.wind_rate");
   if (document.has("stars.wind_speed")) stars.wind_speed = of_mass(document, "stars.wind_speed");
+  if (document.has("stars.wind_top_speed")) stars.wind_top_speed = document.positive("stars.wind_top_speed");
 }
 
 void read_supernovae(config::Document& document, const FluidSettings& fluid, StarSettings& stars) {

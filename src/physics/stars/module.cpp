@@ -54,6 +54,8 @@ constexpr auto keys = std::to_array<config::Key>({
     {"stars", "wind_rate", formula, one, "",
      "The mass that any star loses in a unit of time, in place of the law. May use `star_mass`."},
     {"stars", "wind_speed", formula, one, "", "The same, for the wind's speed."},
+    {"stars", "wind_top_speed", number, one, "",
+     "A wind that would be faster has this speed, and more mass, which [keeps its momentum](feedback.md#winds)."},
     {"stars", "supernova_age", formula, one, "",
      "Stars explode at this age. This and the next two may use `star_mass`."},
     {"stars", "supernova_energy", formula, one, "",

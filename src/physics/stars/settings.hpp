@@ -42,6 +42,7 @@ struct StarSettings {
 
   bool winds = false;
   std::optional<Expression> wind_rate, wind_speed;  ///< in place of the laws for massive stars
+  double wind_top_speed = HUGE_VAL;
 
   bool supernovae = false;  ///< whether there is a `supernova_age`; members explode without one too
   Expression supernova_age, supernova_energy, supernova_mass;

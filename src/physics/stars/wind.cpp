@@ -17,9 +17,12 @@ Wind wind_at(const StarSettings& settings, double mass) {
   const double suns = star.luminosity / sun_luminosity;
   const double rate = std::min(1e-15 * std::pow(suns, 1.5), std::pow(10, -22.15) * std::pow(suns, 2.9));
   const double factor = star.temperature < 12500 ? 0.7 : star.temperature < 21000 ? 1.3 : 2.6;
-  return {settings.wind_rate ? amount(*settings.wind_rate, mass, "wind_rate") : rate * cgs::solar_mass / cgs::year,
-          settings.wind_speed ? amount(*settings.wind_speed, mass, "wind_speed")
-                              : factor * std::sqrt(2 * cgs::gravity * mass / star.radius)};
+  const Wind wind{
+      settings.wind_rate ? amount(*settings.wind_rate, mass, "wind_rate") : rate * cgs::solar_mass / cgs::year,
+      settings.wind_speed ? amount(*settings.wind_speed, mass, "wind_speed")
+                          : factor * std::sqrt(2 * cgs::gravity * mass / star.radius)};
+  const double top = settings.wind_top_speed;
+  return wind.speed > top ? Wind{wind.rate * wind.speed / top, top} : wind;
 }
 
 Wind wind_of(const StarSettings& settings, const Star& star, std::span<const Member> members) {
