@@ -47,6 +47,21 @@ def driven_cloud() -> Figure:
     return figure
 
 
+def heated_cloud() -> Figure:
+    figure, (heat, count, masses) = plt.subplots(1, 3, figsize=(11, 3.6), layout="constrained")
+    for name, label in {"cloud_heated": "with starlight", "cloud_unheated": "without"}.items():
+        run = read(RESULTS / f"{name}.csv")
+        heat.plot(run["kyr"], run["dense_kelvin"], label=label)
+        count.plot(run["suns"], run["stars"])
+        suns = read(RESULTS / f"{name}_masses.csv")["suns"]
+        masses.step([suns[0], *suns], np.arange(len(suns) + 1), where="post")
+    heat.set(xlabel="time (kyr)", ylabel="temperature of the dense gas (K)", ylim=(0, None))
+    count.set(xlabel="mass in stars (suns)", ylabel="stars", ylim=(0, None))
+    masses.set(xlabel="mass (suns)", ylabel="stars up to that mass, at the end", xscale="log", ylim=(0, None))
+    heat.legend(frameon=False)
+    return figure
+
+
 def protostellar_disc() -> Figure:
     figure, panels = plt.subplots(2, 3, figsize=(11, 6.4), layout="constrained")
     quantities = {"radius_au": "disc radius (au)", "disc_suns": "disc mass (suns)", "disc_gauss": "its field (gauss)"}
@@ -71,6 +86,55 @@ def protostellar_disc() -> Figure:
     return figure
 
 
+def first_core() -> Figure:
+    figure, (track, growth) = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
+    run = read(RESULTS / "first_core.csv")
+    track.loglog(run["density"], run["kelvin"], label="natal")
+    corners = np.array([1e-18, 2.5e-16, 3.84e-13, 1e-9])
+    kelvin = 11.1 * np.cumprod([1, *(corners[1:] / corners[:-1]) ** [0, 0.1, 0.4]])
+    track.plot(corners, kelvin, "k--", lw=0.8, label="Federrath's fit to Masunaga & Inutsuka")
+    track.plot(2e-10, 170, "ko", label="Larson")
+    track.set(xlabel="central density (g/cm³)", ylabel="central temperature (K)")
+    track.legend(frameon=False, fontsize="small", loc="upper left")
+    opaque = run["density"] > 1e-13
+    years = run["years"] - np.interp(1e-12, run["density"], run["years"])
+    growth.plot(years[opaque], run["core_suns"][opaque])
+    growth.set(xlabel="time since 1e-12 g/cm³ (years)", ylabel="mass of the core (suns)", ylim=(0, None))
+    return figure
+
+
+def galactic_disc() -> Figure:
+    figure, panels = plt.subplot_mosaic(
+        [["column", "temperature", "height", "flow"], ["column", "temperature", "speed", "shares"]],
+        figsize=(11, 6.4),
+        width_ratios=(1, 1, 3, 3),
+        layout="constrained",
+    )
+    for image, label in {"column": "log column (g/cm²)", "temperature": "log temperature (K)"}.items():
+        values = np.load(RESULTS / f"galactic_disc_{image}.npy").T.astype(float)
+        shown = panels[image].imshow(values, origin="lower", extent=(0, 0.5, -2, 2), cmap="inferno")
+        figure.colorbar(shown, label=label, aspect=50)
+    panels["column"].set(xlabel="x (kpc)", ylabel="z (kpc)")
+    panels["temperature"].set(xlabel="x (kpc)", yticklabels=[])
+    run = read(RESULTS / "galactic_disc.csv")
+    curves = {
+        "height": ("rms height (pc)", {"rms_height_pc": ""}),
+        "speed": ("rms vertical speed (km/s)", {"rms_km_s": ""}),
+        "flow": ("outflow (suns a year)", {"suns_a_year_500_pc": "at 500 pc", "suns_a_year_1_kpc": "at 1 kpc"}),
+        "shares": (
+            "share",
+            {"molecular_share": "H2, by mass", "hot_share": "hot, by volume", "hot_share_near": "hot, within 250 pc"},
+        ),
+    }
+    for panel, (title, columns) in curves.items():
+        for column, label in columns.items():
+            panels[panel].plot(run["myr"], run[column], label=label)
+        panels[panel].set(xlabel="time (Myr)", ylabel=title, ylim=(0, None))
+        if len(columns) > 1:
+            panels[panel].legend(frameon=False, fontsize="small")
+    return figure
+
+
 if __name__ == "__main__":
-    for draw in (cluster_sinks, driven_cloud, protostellar_disc):
+    for draw in (cluster_sinks, driven_cloud, heated_cloud, protostellar_disc, first_core, galactic_disc):
         draw().savefig(PICTURES / f"{draw.__name__}.png", dpi=90)

@@ -3,6 +3,9 @@
 .venv/bin/python scripts/paper_results.py cluster runs/ngc1333 ngc1333_512_enzo
 .venv/bin/python scripts/paper_results.py cluster runs/driven_jets driven_64_jets
 .venv/bin/python scripts/paper_results.py disc runs/protostellar_disc disc_diffusing
+.venv/bin/python scripts/paper_results.py core runs/first_core first_core
+.venv/bin/python scripts/paper_results.py galaxy runs/galactic_disc galactic_disc
+.venv/bin/python scripts/paper_results.py heated runs/cloud_heated cloud_heated
 """
 
 import argparse
@@ -13,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RESULTS = Path(__file__).resolve().parents[1] / "docs" / "results"
-SUN, AU, YEAR, KM = 1.98841e33, 1.495978707e13, 3.15576e7, 1e5
+SUN, AU, PARSEC, YEAR, KM = 1.98841e33, 1.495978707e13, 3.0856775815e18, 3.15576e7, 1e5
 GAUSS = (4 * np.pi) ** -0.5
 ROWS = 80
 Column = NDArray[np.float64]
@@ -27,6 +30,12 @@ def read(path: Path) -> dict[str, Column]:
 def write(name: str, **columns: Column) -> None:
     rows = np.column_stack(list(columns.values()))
     np.savetxt(RESULTS / f"{name}.csv", rows, fmt="%.5g", delimiter=",", header=",".join(columns), comments="")
+
+
+def keep_last_image(folder: Path, image: str, name: str) -> None:
+    """As its logarithm."""
+    with h5py.File(max(folder.glob(f"{image}_*.h5"))) as file:
+        np.save(RESULTS / f"{name}_{image}.npy", np.log10(file["image"][()]).astype(np.float16))
 
 
 def cluster(folder: Path, name: str) -> None:
@@ -46,6 +55,27 @@ def cluster(folder: Path, name: str) -> None:
         median_suns=np.array([0, *map(np.median, masses)])[last_listed],
         rms_km_s=np.interp(times, time, np.sqrt(2 * history["kinetic_energy"] / history["mass"])) / KM,
     )
+
+
+def heated(folder: Path, name: str) -> None:
+    """Sinks under a hundredth of a sun do not count as stars."""
+    history, stars = read(folder / "history.csv"), read(folder / "stars.csv")
+    listed = np.unique(stars["time"])
+    times = listed[np.unique(np.linspace(0, len(listed) - 1, ROWS).astype(int))]
+    masses = [stars["m"][(stars["time"] == when) & (stars["m"] > 0.01 * SUN)] / SUN for when in times]
+
+    def at_times(column: str) -> Column:
+        return np.asarray(np.interp(times, history["time"], history[column]))
+
+    write(
+        name,
+        kyr=times / (1e3 * YEAR),
+        stars=np.array([*map(len, masses)]),
+        suns=at_times("star_mass") / SUN,
+        dense_kelvin=at_times("dense_mass_times_temperature") / at_times("dense_mass"),
+        ionised_suns=at_times("ionised_mass") / SUN,
+    )
+    write(f"{name}_masses", suns=np.sort(masses[-1]))
 
 
 def disc(folder: Path, name: str) -> None:
@@ -69,12 +99,52 @@ def disc(folder: Path, name: str) -> None:
     means = [np.average(field[density == each], weights=bins["total"][density == each]) for each in densities]
     write(f"{name}_field", density=densities, gauss=np.array(means))
 
-    with h5py.File(max(folder.glob("edge_*.h5"))) as image:
-        np.save(RESULTS / f"{name}_edge.npy", np.log10(image["image"][()]).astype(np.float16))
+    keep_last_image(folder, "edge", name)
+
+
+def core(folder: Path, name: str) -> None:
+    """A row for each twentieth of a decade in density that the history has."""
+    history = read(folder / "history.csv")
+    rows = np.unique(np.floor(20 * np.log10(history["max_density"])), return_index=True)[1]
+    rows = np.union1d(rows, [len(history["time"]) - 1])
+    history = {column: values[rows] for column, values in history.items()}
+    write(
+        name,
+        years=history["time"] / YEAR,
+        density=history["max_density"],
+        kelvin=history["weighted_temperature"] / history["weight"],
+        core_suns=history["core_mass"] / SUN,
+        core_au=np.cbrt(history["core_volume"] / (4 / 3 * np.pi)) / AU,
+    )
+
+
+def galaxy(folder: Path, name: str) -> None:
+    """Each row is a mean over its span of time."""
+    history = read(folder / "history.csv")
+    time, mass = history["time"], history["mass"]
+    edges = np.linspace(0, time[-1], ROWS + 1)
+
+    def means(values: Column) -> Column:
+        integral = np.cumsum(np.diff(time, prepend=0) * values)
+        return np.diff(np.interp(edges, time, integral)) / np.diff(edges)
+
+    write(
+        name,
+        myr=(edges[1:] + edges[:-1]) / (2e6 * YEAR),
+        rms_height_pc=np.sqrt(means(history["mass_times_z_squared"] / mass)) / PARSEC,
+        rms_km_s=np.sqrt(means(history["mass_times_vz_squared"] / mass)) / KM,
+        molecular_share=means(history["molecular_mass"] / mass),
+        hot_share=means(history["hot_share"]),
+        hot_share_near=means(history["hot_share_near"]),
+        suns_a_year_500_pc=means(history["flow_up"] + history["flow_down"]) * YEAR / SUN,
+        suns_a_year_1_kpc=means(history["flow_far_up"] + history["flow_far_down"]) * YEAR / SUN,
+    )
+    for image in ("column", "temperature"):
+        keep_last_image(folder, image, name)
 
 
 def main() -> None:
-    kinds = {"cluster": cluster, "disc": disc}
+    kinds = {"cluster": cluster, "heated": heated, "disc": disc, "core": core, "galaxy": galaxy}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("kind", choices=kinds)
     parser.add_argument("folder", type=Path)

@@ -48,6 +48,8 @@ def test_a_papers_run_starts_and_keeps_its_mass(tmp_path, name):
     brief.chmod(0o755)
     levels = int(name.startswith("disc"))  # or its images would be narrower than a cell
     command = [ROOT / "scripts" / "run-papers", brief, name, f"refine.levels={levels}"]
+    if name.startswith("cloud"):  # so coarse a mesh has no Jeans length in the whole one, which would be sinks at once
+        command.append("constants.cloud_mass=30*Msun")
     subprocess.run(command, cwd=tmp_path, env={**os.environ, "CELLS": "32"}, check=True)
     history = Run(tmp_path / "runs" / name).history
     assert history["step"][-1] == 2 and history["kinetic_energy"][-1] > 0
