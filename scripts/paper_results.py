@@ -4,7 +4,7 @@
 .venv/bin/python scripts/paper_results.py cluster runs/driven_jets driven_64_jets
 .venv/bin/python scripts/paper_results.py disc runs/protostellar_disc disc_diffusing
 .venv/bin/python scripts/paper_results.py core runs/first_core first_core
-.venv/bin/python scripts/paper_results.py galaxy runs/galactic_disc galactic_disc
+.venv/bin/python scripts/paper_results.py galaxy runs/coarse galactic_disc_coarse
 .venv/bin/python scripts/paper_results.py heated runs/cloud_heated cloud_heated
 """
 
@@ -119,7 +119,7 @@ def core(folder: Path, name: str) -> None:
 
 
 def galaxy(folder: Path, name: str) -> None:
-    """Each row is a mean over its span of time."""
+    """Each row is a mean over its span of time. It needs the phases.csv and layer.csv of docs/galactic-disc.md."""
     history = read(folder / "history.csv")
     time, mass = history["time"], history["mass"]
     edges = np.linspace(0, time[-1], ROWS + 1)
@@ -141,6 +141,17 @@ def galaxy(folder: Path, name: str) -> None:
     )
     for image in ("column", "temperature"):
         keep_last_image(folder, image, name)
+
+    bins = read(folder / "phases.csv")
+    filled = {column: values[bins["fraction"] > 1e-7] for column, values in bins.items()}
+    density, kelvin = (np.sqrt(filled[f"{axis}_lower"] * filled[f"{axis}_upper"]) for axis in "xy")
+    write(f"{name}_phases", density=density, kelvin=kelvin, share=filled["fraction"])
+
+    layer = read(folder / "layer.csv")
+    above = np.cumsum((layer["mean"] * layer["weight"])[::-1])[::-1]
+    write(
+        f"{name}_layer", lower_pc=layer["lower"], upper_pc=layer["upper"], density=layer["mean"], above=above / above[0]
+    )
 
 
 def main() -> None:
