@@ -20,17 +20,16 @@ class CellField {
   /// Its ghost zones are not filled.
   FieldView<double> on(int level) const { return levels_[level].on(mesh_[level]); }
 
-  // For the driver.
-  void move(int level, const Move& move);
+  // For the driver. One `scratch` of one variable serves all fields, for a level that is moved or rounded.
+  void move(int level, const Move& move, Field<double>& scratch);
   void synchronise(int level);
   BlockArray array() const;
-  const void* sample(int level, Precision precision) const;
+  const void* sample(int level, Precision precision, Field<double>& scratch) const;
 
  private:
   std::string name_;
   const Mesh& mesh_;
   std::deque<Field<double>> levels_;
-  mutable Field<double> scratch_;  // for a level that is moved, or rounded
 };
 
 /// to = factor values, for the cells of this rank's blocks on a level.

@@ -18,7 +18,7 @@ void convert_values(const Mesh& mesh, int level, const double* values, double fa
 }
 
 CellField::CellField(std::string name, const Mesh& mesh, const SavedState* checkpoint)
-    : name_(std::move(name)), mesh_(mesh), scratch_(mesh.device(), Layout::of(mesh.geometry(), 1)) {
+    : name_(std::move(name)), mesh_(mesh) {
   for (int level = 0; level < mesh.levels(); ++level) {
     Field<double>& field = levels_.emplace_back(mesh.device(), Layout::of(mesh.geometry(), 1));
     field.fit(mesh[level]);
@@ -28,14 +28,14 @@ CellField::CellField(std::string name, const Mesh& mesh, const SavedState* check
   }
 }
 
-void CellField::move(int level, const Move& move) {
+void CellField::move(int level, const Move& move, Field<double>& scratch) {
   // The slopes on the level below read its ghost zones, which come from the level below that, and so on.
   for (int below = 0; below < level; ++below)
     HaloFill<double>(mesh_, below, on(below), {below > 0 ? on(below - 1) : FieldView<double>{}}, -1).finish();
   if (level == int(levels_.size())) levels_.emplace_back(mesh_.device(), Layout::of(mesh_.geometry(), 1));
-  scratch_.fit(mesh_[level]);
-  move_level<double>(mesh_, move, on(level), {on(level - 1)}, scratch_.on(mesh_[level]));
-  levels_[level].assign(scratch_, mesh_[level]);
+  scratch.fit(mesh_[level]);
+  move_level<double>(mesh_, move, on(level), {on(level - 1)}, scratch.on(mesh_[level]));
+  levels_[level].assign(scratch, mesh_[level]);
 }
 
 void CellField::synchronise(int level) { restrict_level(mesh_, level + 1, on(level + 1), on(level)); }
@@ -45,11 +45,11 @@ BlockArray CellField::array() const {
           [this](int level) { return levels_[level].data(); }};
 }
 
-const void* CellField::sample(int level, Precision precision) const {
+const void* CellField::sample(int level, Precision precision, Field<double>& scratch) const {
   if (precision == Precision::double_) return levels_[level].data();
-  scratch_.fit(mesh_[level]);
-  convert_values(mesh_, level, levels_[level].data(), 1, precision, scratch_.data());
-  return scratch_.data();
+  scratch.fit(mesh_[level]);
+  convert_values(mesh_, level, levels_[level].data(), 1, precision, scratch.data());
+  return scratch.data();
 }
 
 }  // namespace natal

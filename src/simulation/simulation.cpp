@@ -141,8 +141,11 @@ std::vector<SnapshotField> Simulation::fields() const {
   std::vector<SnapshotField> all;
   for (const Part& part : physics_.parts) {
     std::ranges::move(part.physics->snapshot_fields(), std::back_inserter(all));
-    for (const CellField& field : part.physics->cell_fields())
-      all.push_back({field.name(), field.name(), std::bind_front(&CellField::sample, &field)});
+    for (const CellField& field : part.physics->cell_fields()) {
+      all.push_back({field.name(), field.name(), [this, &field](int level, Precision precision) {
+                       return field.sample(level, precision, cell_scratch_);
+                     }});
+    }
   }
   return all;
 }

@@ -145,6 +145,7 @@ class Simulation {
   Problem problem_;
   Mesh mesh_;
   PhysicsList physics_;
+  mutable Field<double> cell_scratch_{mesh_.device(), Layout::of(mesh_.geometry(), 1)};  // see CellField
   TimeSheet time_sheet_;
   std::vector<double> busy_seconds_ = std::vector<double>(problem_.levels + 1);
 

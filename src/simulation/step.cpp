@@ -149,7 +149,7 @@ void Simulation::regrid(int base, double time) {
   const bool changed = mesh_.regrid(base, refinement_flags(base, time), [&](int level, const Move& move) {
     growth_.require_memory(problem_, mesh_, level);
     for (const Part& part : physics_.parts) {
-      for (CellField& field : part.physics->cell_fields()) field.move(level, move);
+      for (CellField& field : part.physics->cell_fields()) field.move(level, move, cell_scratch_);
       part.physics->move(level, move);
     }
   });
