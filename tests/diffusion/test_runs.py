@@ -197,3 +197,70 @@ def test_a_least_step_caps_the_table_at_the_diffusivity_that_has_that_step(tmp_p
     rate = np.log(result.first()["magy"].max() / result.last()["magy"].max()) / 1e12
     assert result.history["diffusion_step"][-1] == pytest.approx(1e10, rel=1e-12)
     assert rate == pytest.approx((2 * np.pi / 64) ** 2 / 2e10, rel=2e-3)
+
+
+def hot_disc(frozen):
+    return {
+        "mesh": {"cells": [32, 32], "block": [8, 8]},
+        "fluid": {"frozen": frozen},
+        "initial": {"density": 1, "pressure": "hypot(x - 0.5, y - 0.5) < 0.2 ? 1e4 : 1", "magnetic_field": [1, 0.6, 0]},
+    }
+
+
+def test_super_steps_along_the_field_do_not_cool_the_gas_beside_a_sharp_front(tmp_path):
+    sections = hot_disc(frozen=True) | {"diffusion": {"thermal_along_field": 1}, "time": {"end": 0.004}}
+    one = run(tmp_path, **sections)
+    assert one.history["dt"][1] > 10 * one.history["diffusion_step"][1]
+    assert one.last()["pres"].min() > 1 - 2e-4
+    one.assert_identical(run(tmp_path, ranks=3, **sections))
+
+
+def test_stiff_conduction_along_the_field_needs_no_floor_beside_a_sharp_front(tmp_path):
+    result = run(tmp_path, **hot_disc(frozen=False), diffusion={"thermal_along_field": 300}, time={"steps": 4})
+    assert result.drift("energy") < 1e-14 and result.history["floored_cells"].sum() == 0
+
+
+def test_with_dual_energy_resistivity_cools_no_cell_at_a_refinement_edge(tmp_path):
+    gas = run(
+        tmp_path,
+        mesh={"cells": [32, 32], "block": [8, 8]},
+        refine={"levels": 1, "when": "abs(x - 0.5) < 0.1 && abs(y - 0.5) < 0.1"},
+        fluid={"dual_energy": True},
+        initial={
+            "density": 1e6,
+            "pressure": 1e-5,
+            "magnetic_field": [0.3, 0.2, 0.1],
+            "vector_potential": [0, 0, "0.1 * exp(-((x - 0.5)^2 + (y - 0.5)^2) / 0.02)"],
+        },
+        diffusion={"ohmic": 0.1},
+        time={"end": 0.005},
+    ).last()
+    assert gas["pres"].min() > 0.999e-5
+
+
+def test_frozen_gas_does_not_miss_a_diffusivity_that_comes_and_goes(tmp_path):
+    result = run(
+        tmp_path,
+        mesh={"cells": [64]},
+        fluid={"frozen": True},
+        initial={"density": 1, "pressure": "1 + 0.1 * sin(2 * pi * x)"},
+        diffusion={"thermal": "t > 0.2 && t < 0.4 ? 0.1 : 0"},
+        time={"end": 1},
+    )
+    left = np.ptp(result.last()["pres"]) / np.ptp(result.first()["pres"])
+    assert left == pytest.approx(np.exp(-0.1 * 0.2 * 4 * np.pi**2), rel=0.01)
+
+
+@pytest.mark.slow
+def test_spitzers_conduction_follows_a_supernova_in_thin_gas(tmp_path):
+    history = run(
+        tmp_path,
+        mesh={"cells": [8] * 3, "upper": ["64 * pc"] * 3},
+        fluid={"mean_molecular_weight": 0.6},
+        initial={"density": "0.001 * mH", "temperature": 1e4},
+        supernovae={"rate": "3 / Myr", "mass": "3 * Msun"},
+        diffusion={"thermal": "6e-7 * temperature^2.5 / (2e8 * density)", "saturation": 0.3},
+        time={"steps": 4},
+    ).history
+    assert history["supernovae"][-2] == 1 and (history["dt"] > 3e5 * history["diffusion_step"]).any()
+    assert np.ptp(history["energy"] - history["supernova_energy"]) < 1e-9 * 1e51

@@ -12,7 +12,7 @@ namespace natal {
 namespace {
 
 /// A super-step is planned to use this share of its stable length, which leaves the diffusivities room to grow.
-constexpr double safety = 0.8;
+constexpr double safety = 0.8, explicit_span = safety * legendre_span(2);
 
 /// Longer super-steps are stable, but lose accuracy. Frozen gas has no Courant step to keep them short.
 constexpr int most_stages = 25, most_stages_if_frozen = 9;
@@ -30,6 +30,12 @@ bool can_change(const DiffusionSettings& settings, const FluidSettings& gas) {
   return changes;
 }
 
+/// Nothing else would make frozen gas look at a diffusivity that is small now, and large later.
+double longest_step(const DiffusionSettings& settings, const FluidSettings& gas, double end) {
+  const auto uses_time = [](const Expression& formula) { return formula.uses(variable_t); };
+  return gas.frozen && std::ranges::any_of(settings.formulas, uses_time) ? end / 200 : HUGE_VAL;
+}
+
 template <class T>
 class Diffusion final : public Physics {
  public:
@@ -39,8 +45,10 @@ class Diffusion final : public Physics {
         gas_(*setup.others.find<Fluid>()),
         operator_(state, settings, setup.problem.levels > 0),
         can_change_(can_change(settings, state.settings)),
+        can_undershoot_(settings.has(thermal_along_field)),
+        longest_step_(longest_step(settings, state.settings, setup.problem.schedule.end)),
         longest_span_(safety * legendre_span(state.settings.frozen ? most_stages_if_frozen : most_stages)),
-        span_of_part_(settings.super_steps ? 1.01 * longest_span_ : safety * legendre_span(2)),
+        span_of_part_(settings.super_steps ? 1.01 * longest_span_ : explicit_span),
         time_(setup.saved.number_or("time", setup.time)),
         rate_(setup.saved.number_or("rate", 0)),
         leads_(setup.saved.integer_or("leads", 0) != 0) {
@@ -69,7 +77,7 @@ class Diffusion final : public Physics {
     if (level > 0) return HUGE_VAL;
     double finest = HUGE_VAL;
     for (int n = 0; n < mesh_.levels(); ++n) finest = std::min(finest, gas_.step_limit(n));
-    return std::min(std::clamp(1 / rate_, 2 * finest, 16 * finest), 2 * longest_span_ / rate_);
+    return std::min({std::clamp(1 / rate_, 2 * finest, 16 * finest), 2 * longest_span_ / rate_, longest_step_});
   }
 
   /// Half of the step's diffusion goes before it. Where one explicit step does for all of it, that goes before every
@@ -98,20 +106,51 @@ class Diffusion final : public Physics {
   }
 
  private:
+  /// At a sharp front, a long super-step of conduction along the field is not monotone. One that cools the coldest gas
+  /// is taken back, and made in shorter parts.
   void diffuse_until(double end) {
-    constexpr double most_super_steps = 1000;
+    constexpr double most_super_steps = 1e4;  // a supernova can ask for a thousand
+    constexpr double negligible_cooling = 1e-4;
     if (end <= time_) return;
     prepare_levels();
+    const double whole = end - time_;
+    double span = span_of_part_, excused = 0;  // the second is a rate of cooling that explicit steps give too
     while (time_ < end) {
-      const double super_steps = std::max(std::ceil((end - time_) * rate_ / span_of_part_), 1.0);
-      if (super_steps > most_super_steps) {
-        throw StepError(fmt::format("the step of diffusion has fallen to {:.3g} within a root step", 1 / rate_),
-                        stiffest_block(), "bound the diffusivities with min()");
+      if ((end - time_) * rate_ > most_super_steps * span_of_part_) {
+        throw StepError(
+            fmt::format("within a root step, the step of diffusion has fallen to {:.3g} in the block of this cell",
+                        1 / rate_),
+            stiffest_block(), "bound the diffusivities with min()");
       }
-      const double next = super_steps == 1 ? end : time_ + (end - time_) / super_steps;
-      if (super_step(next - time_)) time_ = next;
+      const double super_steps = std::max(std::ceil((end - time_) * rate_ / span), 1.0);
+      const double next = super_steps == 1 ? end : time_ + (end - time_) / super_steps, length = next - time_;
+      const double spanned = length * rate_;
+      const bool is_explicit = spanned <= explicit_span || span == explicit_span;
+      if (!super_step(length)) continue;
+      if (can_undershoot_ && (!is_explicit || span < span_of_part_)) {
+        const auto [before, after] = coldest();
+        if (is_explicit) {
+          excused = std::max(excused, 2 * (before - after) / length);
+        } else if (before - after > length * (negligible_cooling * std::abs(before) / whole + excused)) {
+          for (int level = 0; level < mesh_.levels(); ++level)
+            std::swap(state_.levels[level].now, levels_[level].start);
+          span = std::max(spanned / 4, explicit_span);
+          continue;
+        }
+        span = std::min(2 * span, span_of_part_);
+      }
+      time_ = next;
     }
     for (int level = 0; level < mesh_.levels(); ++level) gas_.examine(level);
+  }
+
+  /// On any rank, for the latest super-step.
+  diffusion::Coldest coldest() const {
+    diffusion::Coldest own;
+    for (int level = 0; level < mesh_.levels(); ++level) own = own + operator_.coldest(level, levels_[level]);
+    std::array<double, 2> negated{-own.before, -own.after};
+    comm::maximum(negated);
+    return {-negated[0], -negated[1]};
   }
 
   void prepare_levels() {
@@ -216,7 +255,8 @@ class Diffusion final : public Physics {
   Fluid& gas_;
   diffusion::Operator<T> operator_;
   std::deque<diffusion::LevelStates<T>> levels_;
-  const bool can_change_;
+  const bool can_change_, can_undershoot_;
+  const double longest_step_;
   const double longest_span_;  // of a super-step, in Euler steps
   const double span_of_part_;  // the same, or that of an explicit substep
   double time_;                // up to which the gas has been diffused

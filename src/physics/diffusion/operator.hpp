@@ -39,6 +39,13 @@ struct StageOrder {
   double courant = 0;  ///< the Euler step over dx along x, in the solver's units
 };
 
+/// The least pressure over density of any leaf cell, before and after a super-step.
+struct Coldest {
+  double before = HUGE_VAL, after = HUGE_VAL;
+
+  NATAL_INLINE Coldest operator+(Coldest o) const { return {smaller(before, o.before), smaller(after, o.after)}; }
+};
+
 Terms terms_of(const DiffusionSettings& settings, const FluidSettings& gas);
 /// For march.hpp.
 Specialisation specialisation_of(const DiffusionSettings& settings, const FluidSettings& gas, Precision precision);
@@ -52,6 +59,7 @@ class Operator {
   void run(int level, LevelStates<T>& states, const StageOrder& order);
 
   void pass_heat_to_entropy(int level, const Field<T>& start) const;
+  Coldest coldest(int level, const LevelStates<T>& states) const;
 
  private:
   LevelStage<T> stage_on(int level, LevelStates<T>& states, const StageOrder& order) const;

@@ -112,13 +112,18 @@ void Operator<T>::run_in_batches(const LevelStage<T>& stage, LevelStates<T>& sta
 template <class T>
 struct PassHeatToEntropy {
   FluidView<T> gas, start;
+  bool conducts;
 
   NATAL_INLINE void operator()(int slot, int cell) const {
     const Place place = gas.place(slot, cell);
     const double kept = gas.variable(gas.entropy, place);
     if (!(kept > 0)) return;
     const double pressure = power(kept, gas.constants.gamma);
-    const double gain = gas.primitive(place).pressure - start.primitive(place).pressure;
+    double gain = gas.primitive(place).pressure - start.primitive(place).pressure;
+    // The other terms only heat, so a loss is an error of the field's energy at a refinement edge. One of the size of
+    // rounding stays, or the noise would heat the gas.
+    constexpr double rounding = sizeof(T) == sizeof(float) ? 1e-6 : 1e-14;
+    if (!conducts && gain < -rounding * gas.variable(heat_index, place)) gain = 0;
     gas.remember_pressure(place, larger(pressure + gain, 0.01 * pressure));
   }
 };
@@ -126,7 +131,31 @@ struct PassHeatToEntropy {
 template <class T>
 void Operator<T>::pass_heat_to_entropy(int level, const Field<T>& start) const {
   exec::for_each(gas_.device(), gas_.mesh[level].blocks, gas_.block_cells(),
-                 PassHeatToEntropy<T>{gas_.view(level), gas_.view(level, start)});
+                 PassHeatToEntropy<T>{gas_.view(level), gas_.view(level, start),
+                                      settings_.has(thermal) || settings_.has(thermal_along_field)});
+}
+
+template <class T>
+struct FindColdest {
+  FluidView<T> start, gas;
+  const int* slots;
+
+  NATAL_INLINE Coldest operator()(int leaf, int cell) const {
+    const Place place = gas.place(slots[leaf], cell);
+    const double density = gas.variable(density_index, place);
+    return {start.quantity(heat_index, place) / density, gas.quantity(heat_index, place) / density};
+  }
+};
+
+template <class T>
+Coldest Operator<T>::coldest(int level, const LevelStates<T>& states) const {
+  const int leaves = int(states.leaf_slots.size());
+  Coldest* room = gas_.template room_for<Coldest>(leaves);
+  exec::reduce_groups(gas_.device(), leaves, gas_.block_cells(), room,
+                      FindColdest<T>{gas_.view(level, states.start), gas_.view(level), states.leaves.data()});
+  Coldest all;
+  for (const Coldest& one : gas_.wait_for(room, leaves)) all = all + one;
+  return all;
 }
 
 template class Operator<float>;
