@@ -4,8 +4,8 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import natal
-from runs import example, run
+from harness import DEVICE, natal
+from runs import Run, example, run, write_problem
 
 PC, YEAR, SUN, KM, G, MH = 3.0856776e18, 3.15576e7, 1.98841e33, 1e5, 6.6743e-8, 1.6735328e-24
 LSUN, RSUN, MYR = 3.828e33, 6.957e10, 1e6 * YEAR
@@ -91,6 +91,23 @@ def test_a_protostar_with_a_jet_shines_by_its_accretion_and_changes_no_bit_with_
     assert last["outflow_mass"] == pytest.approx(0.3 * last["accreted_mass"], rel=1e-12)
     assert np.ptp(history["mass"] + history["star_mass"] - history["added_mass"]) < 1e-13 * history["mass"][0]
     assert_same_on_other_ranks_and_after_a_restart(tmp_path, one, sections)
+
+
+def test_a_step_that_is_cut_short_does_not_make_a_protostar_flare(tmp_path):
+    """Its listed sink takes the gas above the threshold at once, however short the step."""
+    rows = star_history(
+        run(
+            tmp_path,
+            mesh=box(16, 0.1 * PC),
+            fluid={"sound_speed": 0.2 * KM},
+            initial={"density": 1.01e-19},
+            gravity={"G": G},
+            stars={"density": 1e-19, "bodies": [[SUN, 0, 0, 0, 0, 0, 0]], "protostars": True},
+            time={"end": YEAR},
+        )
+    )
+    accretion = G * rows["m"][-1] * rows["accretion_rate"][-1] / rows["radius"][-1]
+    assert accretion > 100 * rows["luminosity"][0] and rows["luminosity"][-1] < 2 * rows["luminosity"][0]
 
 
 def test_a_run_with_the_older_columns_continues_with_protostars_and_a_law(tmp_path):
@@ -311,3 +328,28 @@ PARTICLES = "stars.outflow_fraction=0", "stars.efficiency=0.1"
 )
 def test_bad_feedback_is_refused(overrides, message):
     assert message in natal("check", example("cluster"), "mesh.cells=[32,32,32]", *overrides, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "override", ["protostars=true", "winds=true", "outflow_law=enzo", "imf=kroupa stars.efficiency=0.1"]
+)
+def test_laws_in_cgs_are_refused_in_other_units(tmp_path, override):
+    sections = {"fluid": {"sound_speed": 1}, "initial": {"density": 1}, "gravity": {"G": 1}, "time": {"end": 1}}
+    problem = write_problem(tmp_path / "p.toml", mesh=box(16, 1), stars={"density": 2}, **sections)
+    error = natal("check", problem, *f"stars.{override}".split(), status=2).stderr
+    assert f"stars.{override.split('=')[0]} is for a problem in cgs" in error
+
+
+def test_the_wind_of_an_old_star_starts_with_short_steps(tmp_path):
+    wind = {"winds": False, "wind_rate": 0.02, "wind_speed": 10}
+    result = run(
+        tmp_path,
+        mesh=box(16, 1),
+        initial={"density": 1, "pressure": 1e-6},
+        gravity={"G": 1e-12, "tolerance": 0.01},
+        stars={"density": NEVER, "bodies": [[1, 0, 0, 0, 0, 0, 0]], **wind},
+        time={"end": 5, "cfl": 0.3},
+    )
+    calm = len(result.history)
+    natal("run", result.folder, "stars.winds=true", "time.end=5.01", "--device", DEVICE)
+    assert Run(result.folder).history["dt"][calm] == pytest.approx(0.3 / 16 / 10)

@@ -154,13 +154,38 @@ def test_supernovae_on_a_refined_magnetised_mesh_conserve_and_change_no_bit_with
         ("supernovae.position=[0,0,1+u1]", "supernovae.position is outside the domain"),
         ("mesh.cells=[8,8]", "must have three entries with [supernovae]"),
         ("fluid.frozen=true", "exclude each other"),
+        ("supernovae.energy=1e51", "supernovae.energy is for a problem in cgs"),
     ],
 )
 def test_bad_supernovae_are_refused(tmp_path, override, message):
-    problem = write_problem(tmp_path / "p.toml", **QUIET, supernovae={"rate": 1}, time={"end": 1})
+    problem = write_problem(tmp_path / "p.toml", **QUIET, supernovae={"rate": 1, "energy": 1}, time={"end": 1})
     assert message in natal("check", problem, "mesh.boundary=outflow", override, status=2).stderr
 
 
 def test_a_rate_without_its_unit_stops_the_run_at_once(tmp_path):
     problem = write_problem(tmp_path / "p.toml", **cold_gas(16), supernovae={"rate": 10}, time={"end": MYR})
     assert "supernovae.rate is 10" in natal("run", problem, "--out", tmp_path / "run", status=1).stderr
+
+
+@pytest.mark.parametrize(("wall", "x"), [("periodic", 0.2), ("outflow", -5.5), ("reflecting", -6.5)])
+def test_a_star_that_throws_out_nearly_all_its_mass_stays_in_its_place(tmp_path, wall, x):
+    sections = cold_gas(1)
+    sections["mesh"]["boundary"] = wall
+    stars = STAR | {"bodies": [[100 * SUN, x * PC, 0.1 * PC, -0.3 * PC, 0, 0, 0]], "supernova_mass": 98.6 * SUN}
+    result = run(tmp_path, **sections, gravity={"G": 1e-20}, stars=stars, time={"steps": 2})
+    star = np.genfromtxt(result.folder / "stars.csv", delimiter=",", names=True)[-1]
+    assert star["step"] == 2 and star["m"] == pytest.approx(1.4 * SUN, rel=1e-6)
+    assert [star[axis] / PC for axis in "xyz"] == pytest.approx([x, 0.1, -0.3], abs=1e-6)
+
+
+def test_a_supernova_in_a_corner_pushes_all_its_gas_outward(tmp_path):
+    gas = run(
+        tmp_path,
+        mesh={"cells": [16] * 3, "upper": [128 * PC] * 3, "boundary": "reflecting"},
+        fluid={"sound_speed": KM},
+        initial={"density": 14 * MH},
+        supernovae={"rate": "1 / (1000 * yr)", "position": [0, 0, 0]},
+        time={"steps": 1},
+    ).last()
+    assert min(gas[f"vel{axis}"].min() for axis in "xyz") > -1
+    assert outward_momentum(gas) == pytest.approx(2.8e5 * 10**-0.17, rel=1e-4)

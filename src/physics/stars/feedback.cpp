@@ -26,12 +26,10 @@ bool set_off(const Scene& scene, Star& host, double mass) {
       std::min(amount(settings.supernova_mass, mass, "supernova_mass"), 0.99 * std::min(mass, host.mass)),
       amount(settings.supernova_energy, mass, "supernova_energy")};
   const LevelGas finest{scene.zones, scene.gas};
-  const auto remnant =
-      explode(explosion, settings.remnant, remnant_radius(scene.mesh.geometry(), scene.zones.dx()), {&finest, 1});
-  if (!remnant) return false;
-  const Double3 spin = host.spin;
-  absorb(host, Gain::at(remnant->centre, -explosion.mass, -explosion.mass * host.velocity));
-  host.spin = spin;
+  if (!explode(explosion, settings.remnant, remnant_radius(scene.mesh.geometry(), scene.zones.dx()), {&finest, 1}))
+    return false;
+  // To keep the centre of mass, a light remnant would have to jump by many times the offset of the sphere's cells.
+  host.mass -= explosion.mass;
   return true;
 }
 

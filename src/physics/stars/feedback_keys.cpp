@@ -109,7 +109,8 @@ void prepare_feedback(config::Document& document) {
     add_ejecta_scalar(document);
 }
 
-void read_feedback(config::Document& document, const FluidSettings& fluid, StarSettings& stars) {
+void read_feedback(config::Document& document, const Geometry& geometry, const FluidSettings& fluid,
+                   StarSettings& stars) {
   stars.protostars = is_set(document, "stars.protostars");
   if (stars.protostars && stars.efficiency > 0)
     document.fail("stars.protostars", "needs sinks, but stars.efficiency makes star particles");
@@ -117,6 +118,10 @@ void read_feedback(config::Document& document, const FluidSettings& fluid, StarS
   read_outflows(document, fluid, stars);
   read_winds(document, stars);
   read_supernovae(document, fluid, stars);
+  if (stars.protostars) require_cgs(document, geometry, "stars.protostars");
+  if (stars.samples_imf) require_cgs(document, geometry, "stars.imf");
+  if (document.has("stars.outflow_law")) require_cgs(document, geometry, "stars.outflow_law");
+  if (stars.winds && !(stars.wind_rate && stars.wind_speed)) require_cgs(document, geometry, "stars.winds");
 }
 
 }  // namespace natal

@@ -11,6 +11,7 @@ namespace natal {
 void prepare_feedback(config::Document& document);
 
 /// `stars` has its other settings already.
-void read_feedback(config::Document& document, const FluidSettings& fluid, StarSettings& stars);
+void read_feedback(config::Document& document, const Geometry& geometry, const FluidSettings& fluid,
+                   StarSettings& stars);
 
 }  // namespace natal

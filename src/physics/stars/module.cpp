@@ -119,7 +119,7 @@ void read(Problem& problem) {
   }
   if (document.has("stars.history_steps")) stars.history_steps = int(document.integer("stars.history_steps", 1, 1e9));
   read_sinks(document, stars);
-  read_feedback(document, fluid, stars);
+  read_feedback(document, problem.geometry, fluid, stars);
 }
 
 void add_derived_defaults(Problem& problem) {

@@ -1,5 +1,7 @@
 #include "physics/stars/remnant.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -24,6 +26,12 @@ RemnantSettings read_remnant(config::Document& document, const FluidSettings& fl
     remnant.terminal = !remnant.heats || cools || reacts ? if_energy_is_in_ergs : never;
   }
   return remnant;
+}
+
+void require_cgs(const config::Document& document, const Geometry& geometry, const char* key) {
+  const Double3 size = geometry.upper - geometry.lower;
+  if (const double width = std::max({size.x, size.y, size.z}); width < 1e10)
+    document.fail(key, fmt::format("is for a problem in cgs, but the mesh is only {:g} wide", width));
 }
 
 void add_ejecta_scalar(config::Document& document) {

@@ -27,6 +27,9 @@ struct RemnantSettings {
 RemnantSettings read_remnant(config::Document& document, const FluidSettings& fluid, const char* kinetic_key,
                              const char* terminal_key);
 
+/// Refuses a key whose law is in cgs, if the mesh would then be narrower than a star.
+void require_cgs(const config::Document& document, const Geometry& geometry, const char* key);
+
 /// Adds the scalar that marks what has been thrown out, unless the problem has it.
 void add_ejecta_scalar(config::Document& document);
 
@@ -49,13 +52,12 @@ Recipe choose_recipe(const RemnantSettings& settings, double energy, double mass
 double remnant_radius(const Geometry& geometry, double dx);
 
 struct Remnant {
-  Double3 centre;  ///< of the ejecta, seen from the explosion
   double energy;   ///< that the gas got, in the frame of the mesh and beside that of the ejecta's common motion
   double fastest;  ///< signal in the sphere afterwards, in the solver's units
 };
 
-/// Fills the cells of `levels` that are within `radius`. The gas gains no momentum but that of the ejecta. Does
-/// nothing, and returns nothing, if there are fewer than two such cells. All ranks call this together.
+/// Fills the cells of `levels` that are within `radius`. Away from walls, the gas gains no momentum but that of the
+/// ejecta. Does nothing, and returns nothing, if there are fewer than two such cells. All ranks call this together.
 std::optional<Remnant> explode(const Explosion& explosion, const RemnantSettings& settings, double radius,
                                std::span<const LevelGas> levels);
 

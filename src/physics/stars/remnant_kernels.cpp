@@ -95,6 +95,12 @@ std::optional<Remnant> explode(const Explosion& explosion, const RemnantSettings
   filling.velocity = explosion.velocity;
   filling.by_velocity = recipe.momentum.has_value();
   filling.centre = filling.by_velocity ? (1 / mass) * (sphere.mass_moment + explosion.mass * middle) : middle;
+  const Geometry& geometry = levels.back().zones.geometry();
+  for (int axis = 0; axis < 3; ++axis) {  // what a wall has cut off would have gone the other way
+    const double place = explosion.position[axis];
+    if (!geometry.periodic(axis) && std::min(place - geometry.lower[axis], geometry.upper[axis] - place) < radius)
+      filling.centre[axis] = 0;
+  }
 
   PushSums push;
   if (recipe.kinetic_energy > 0) {
@@ -112,7 +118,7 @@ std::optional<Remnant> explode(const Explosion& explosion, const RemnantSettings
 
   Largest fastest;
   for (const auto& [zones, gas] : levels) fastest = fastest + zones.sum<Largest>(FillSphere{gas, filling})[0];
-  return Remnant{middle, kinetic + heat, fastest.value};
+  return Remnant{kinetic + heat, fastest.value};
 }
 
 }  // namespace natal

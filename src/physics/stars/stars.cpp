@@ -80,10 +80,15 @@ void Stars::start_evolution() {
 
 void Stars::evolve(const Step& step) {
   time_ = step.end;
+  // A sink's gain is not in proportion to a step that is cut short, and its light lasts through the next, longer one.
+  const double weight = fluid_.settings().frozen ? 1 : 2 * step.length() / fluid_.step_limit(step.level);
   for (Star& star : stars_) {
     if (fluid_.settings().frozen) star.accretion_rate = 0;
     if (star.exploded != 0) star.radius = star.luminosity = 0;
-    if (settings_.protostars && star.accretes != 0) evolve_protostar(star, step.length());
+    if (!settings_.protostars || star.accretes == 0) continue;
+    const double before = star.luminosity;
+    evolve_protostar(star, step.length());
+    if (weight < 1) star.luminosity = std::lerp(before, star.luminosity, weight);
   }
 }
 
@@ -179,7 +184,7 @@ double Stars::wind_step_limit(int level) const {
   for (const Star& star : stars_) {
     const Wind wind = wind_of(settings_, star, members_.of(star));
     if (wind.rate > 0)
-      return std::max(fluid_.settings().cfl * longest_edge(level) / wind.speed, 0.25 * (time_ - star.birth_time));
+      return std::max(fluid_.settings().cfl * longest_edge(level) / wind.speed, 0.25 * star.wind_mass / wind.rate);
   }
   return HUGE_VAL;
 }

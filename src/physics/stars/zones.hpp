@@ -86,6 +86,7 @@ class Zones {
     return reinterpret_cast<const Record*>(table_.data());
   }
 
+  const Geometry& geometry() const { return mesh_.geometry(); }
   const ZoneView& view() const { return view_; }
   /// Whether no rank has a zone.
   bool empty() const { return all_.empty(); }

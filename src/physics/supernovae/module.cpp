@@ -43,6 +43,7 @@ void read(Problem& problem) {
   settings.rate = document.positive("supernovae.rate", true);
   if (fluid->frozen && settings.rate > 0) document.fail("fluid.frozen", "and [supernovae] exclude each other");
   settings.energy = document.positive("supernovae.energy");
+  if (settings.rate > 0 && settings.energy == 1e51) require_cgs(document, problem.geometry, "supernovae.energy");
   settings.mass = document.positive("supernovae.mass", true);
   settings.seed = std::uint64_t(document.integer("supernovae.seed", 0, 9e15));
   settings.remnant = read_remnant(document, *fluid, "supernovae.kinetic", "supernovae.terminal_momentum");
