@@ -7,6 +7,7 @@ from scipy.special import erf
 
 from harness import DEVICE, natal
 from primordial import PC
+from radiating import A_RAD, C
 from runs import Run, example, run
 
 
@@ -72,12 +73,15 @@ def test_the_band_of_radiation_drives_the_chemistry(tmp_path):
 
 
 def test_dense_gas_follows_the_dust_of_radiation(tmp_path):
-    """On its own the network would cool it to 6 K."""
+    """On its own the network would cool it to 6 K. Its lines keep it a little below the dust, which feeds them."""
     radiation = "radiation.light_speed=1e-4*clight", "initial.radiation_temperature=25", "initial.H2I=1"
     mesh = {"cells": [16], "upper": [0.01 * PC], "boundary": "outflow"}
     gas = lit(tmp_path, mesh, "1e7", *radiation, "fluid.frozen=true", "time.steps=100", ultraviolet=0).last()
-    assert abs(gas["dust_temperature"] / 25 - 1).max() < 2e-5
-    assert abs(gas["temp"] / 25 - 1).max() < 0.01
+    dust, temperature, density = gas["dust_temperature"], gas["temp"], gas["dens"]
+    assert 0.8 * 25 < temperature.min() and temperature.max() < 0.99 * 25
+    to_gas = 3.2e-34 * (density / MASS) ** 2 * np.sqrt(temperature) * (dust - temperature)
+    opacity = to_gas / (C * density * (gas["radiation_energy"] - A_RAD * dust**4))
+    assert 0.4 < opacity.min() and opacity.max() < 0.8  # Planck's mean is 0.10 at 10 K, and goes about as T^2
 
 
 @pytest.mark.slow

@@ -107,7 +107,12 @@ def test_dust_stops_a_flux_by_semenovs_rosseland_mean(tmp_path, temperature, ros
     done = run(
         tmp_path,
         mesh={"cells": [4], "upper": [1e9]},
-        initial={"density": density, "temperature": temperature, "reduced_flux": [0.1, 0, 0]},
+        initial={
+            "density": density,
+            "temperature": temperature,
+            "radiation_temperature": temperature,
+            "reduced_flux": [0.1, 0, 0],
+        },
         radiation={"light_speed": 3e7, "dust_to_gas": 2},
         time={"end": end},
     )
@@ -187,3 +192,18 @@ def test_the_ultraviolet_outside_fills_a_clear_box_in_draines_unit(tmp_path):
     ).last()
     assert abs(last["ultraviolet_energy"] / (2 * 8.94e-14) - 1).max() < 1e-11
     assert abs(last["radiation_energy"] / (A_RAD * 20**4) - 1).max() < 1e-11
+
+
+@pytest.mark.slow
+def test_the_step_follows_the_force_of_a_bright_source(tmp_path):
+    """Without that limit one step gives the gas three times the kinetic energy, and moves none of it."""
+    sections = {
+        "mesh": {"cells": [8] * 3, "upper": ["200 * au"] * 3, "boundary": [["reflecting", "outflow"]] * 3},
+        "fluid": {"mean_molecular_weight": 2.33},
+        "initial": {"density": 1e-15, "temperature": 20},
+        "time": {"end": 3e9},
+        **source([0, 0, 0], luminosity=4e38),
+    }
+    usual, careful = (run(tmp_path, radiation={"substeps": most}, **sections) for most in (100, 1))
+    assert usual.last()["dens"].min() < 0.2e-15
+    assert usual.history["kinetic_energy"][-1] == pytest.approx(careful.history["kinetic_energy"][-1], rel=0.1)

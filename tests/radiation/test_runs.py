@@ -107,6 +107,14 @@ def test_the_default_speed_is_reported_and_a_low_one_draws_a_warning(tmp_path):
     assert slow.stderr.count("warning: radiation.light_speed = 3e+05 is too low") == 1
 
 
+def test_the_default_speed_allows_for_turbulence(tmp_path):
+    problem = write_problem(tmp_path / "problem.toml", **PLAIN, turbulence={"mach": 50})
+    done = natal("run", problem, "mesh.cells=[16,16]", "mesh.upper=[1e15,1e15]", "--out", tmp_path / "out")
+    speed = float(re.search(r"radiation.light_speed = ([\d.e+]+)", done.stdout + done.stderr)[1])
+    gas = Run(tmp_path / "out").first()
+    assert 0.5 < speed / (30 * np.hypot(gas["velx"], gas["vely"]).max()) < 2 and "warning" not in done.stderr
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -126,6 +134,9 @@ def test_the_default_speed_is_reported_and_a_low_one_draws_a_warning(tmp_path):
         ("radiation.ultraviolet_opacity=1", "radiation.ultraviolet_opacity"),
         ("radiation.opacity=1 radiation.dust_to_gas=2", "radiation.dust_to_gas needs"),
         ("radiation.substeps=0", "radiation.substeps must be"),
+        ("initial.temperature=x<5e14?10:100", "initial.radiation_temperature is required"),
+        ("initial.temperature=6000", "initial.radiation_temperature is required"),
+        ("chemistry.temperatures=[10,1e4]", "chemistry.temperatures cannot go with [radiation]"),
     ],
 )
 def test_bad_input_is_refused_by_name(tmp_path, changes, message):

@@ -7,6 +7,7 @@
 
 #include "physics/chemistry/cells.hpp"
 #include "physics/chemistry/interstellar/medium.hpp"
+#include "physics/chemistry/interstellar/thermal_response.hpp"
 #include "physics/chemistry/rate_table.hpp"
 
 namespace natal {
@@ -39,7 +40,7 @@ void check_start(const FluidState<T>& state, int level) {
 }
 
 template <class T>
-class Chemistry final : public Physics {
+class Chemistry final : public Physics, public chemistry::ThermalResponses {
  public:
   Chemistry(FluidState<T>& state, const ChemistrySettings& settings, const Setup& setup)
       : state_(state),
@@ -74,6 +75,10 @@ class Chemistry final : public Physics {
 
   void commit_step(const Step& step) override {
     if (medium_) medium_->describe(step.level, leaves(step.level));
+  }
+
+  const chemistry::ThermalResponse* thermal_responses() const override {
+    return medium_ ? medium_->responses() : nullptr;
   }
 
   void finish_root_step(const Step& step) override { time_ = step.end; }

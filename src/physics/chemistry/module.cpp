@@ -36,7 +36,7 @@ constexpr auto keys = std::to_array<config::Key>({
      "of "
      "such pairs."},
     {"chemistry", "temperature_floor", number, one, "2.725",
-     "Radiation and reactions do not cool gas below this, in K."},
+     "Lines and reactions do not cool gas below this, in K. The dust of `[radiation]` can."},
     {"chemistry", "photoionisation", number, 3, "[0, 0, 0]",
      "A uniform background's ionisations a second for each HI, HeI and HeII."},
     {"chemistry", "photoheating", number, 3, "[0, 0, 0]", "Its heating in erg/s for each of the same."},

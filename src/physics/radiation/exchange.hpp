@@ -2,6 +2,7 @@
 
 // What radiation, dust and gas give each other in one place, by a backward Euler step. All is in cgs.
 
+#include "physics/chemistry/interstellar/thermal_response.hpp"
 #include "physics/radiation/constants.hpp"
 #include "physics/radiation/m1.hpp"
 
@@ -59,6 +60,29 @@ NATAL_INLINE HeatExchange exchange_heat(const HeatBudget& cell) {
   }
   const double emitted = share * (blackbody_energy(dust) - infrared);
   return {dust, cell.absorbed - cell.slowness * emitted, emitted};
+}
+
+/// How far above the dust a backward Euler step of both the dust and the chemistry leaves the gas. `kelvin` is where
+/// the chemistry alone left it, and `by_dust` is the dust's slope, as ThermalResponse counts them. Lines grow so fast
+/// with the temperature that it would swing from step to step if they had one slope.
+NATAL_INLINE double balanced_excess(const chemistry::ThermalResponse& lines, double kelvin, double dust,
+                                    double by_dust) {
+  const double own = lines.change * kelvin, start = kelvin - own, first = (1.0 + lines.secant) * own;
+  const double drive = first + by_dust * (dust - start);
+  double hold = 1.0 + lines.tangent;  // the gas's own capacity, and the lines' mean slope on its way
+  if (drive * own > 0) {              // it goes the chemistry's way, along which 1 / hold is taken to be linear
+    const double at_start = inverse(hold), rise = inverse(1.0 + lines.secant) - at_start;
+    const double reach = smaller(drive / own, 1 + by_dust + lines.secant);
+    const double linear = 1 + by_dust * at_start - reach * rise;
+    const double way =
+        2 * reach * at_start / (linear + std::sqrt(square(linear) + 4 * by_dust * rise * reach * at_start));
+    hold = inverse(at_start + rise * way);
+  } else if (drive > 0) {  // it warms against lines that are taken to grow as T^4
+    const double quartic = 0.25 * lines.tangent;
+    const double u = solve_quartic(quartic, 1 + by_dust, quartic + 1 + by_dust + drive / start);
+    hold = 1 + quartic * (1 + u) * (1 + u * u);
+  }
+  return ratio((start - dust) * hold + first, by_dust + hold);
 }
 
 /// The speed that the reduced speed of light must far exceed. Radiation must outrun the gas, which takes longer through

@@ -55,8 +55,8 @@ struct SetStart {
       Double3 reduced_flux{0, 0, 0};
       for (int axis = 0; axis < 3; ++axis) reduced_flux[axis] = evaluate(programs.reduced_flux[axis], event);
       const double isotropy = 1 - std::sqrt(dot(reduced_flux, reduced_flux));
-      if (!(energy >= 0) || !std::isfinite(T(energy))) return {0, 0, cell, 0};
-      if (!(isotropy > -1e-6)) return {0, 0, cell, 1};
+      if (!(energy >= 0) || !std::isfinite(T(energy))) return {0, 0, 0, cell, 0};
+      if (!(isotropy > -1e-6)) return {0, 0, 0, cell, 1};
       write_moments(pools.of[band] + std::size_t(slot) * Moments::size * cells + cell, cells,
                     {energy, energy * (reduced_flux + (4.0 / 3 * isotropy) * matter.beta(place))});
       if (band == infrared)
@@ -78,7 +78,7 @@ struct SetMedium {
   static constexpr bool is_long = true;
   Matter<T> matter;
   double time;
-  const T* infrared_pool;
+  BandPools<T> pools;
   bool finds_speeds;
 
   NATAL_OUTLINE double evaluate(Program program, Place place) const {
@@ -101,10 +101,10 @@ struct SetMedium {
 
     Findings found;
     const double density = matter.gas.quantity(density_index, place);
-    const double energy = infrared_pool[std::size_t(slot) * Moments::size * cells + cell];
+    const double energy = pools.of[infrared][std::size_t(slot) * Moments::size * cells + cell];
     const Dust dust = dust_at(density, temperature_of_means(matter.dust_temperature(0, place), energy));
     const auto set = [&](int variable, double opacity) {
-      if (!(opacity >= 0) || std::isinf(opacity)) found = found + Findings{0, 0, cell, variable};
+      if (!(opacity >= 0) || std::isinf(opacity)) found = found + Findings{0, 0, 0, cell, variable};
       medium[variable * cells] = float(smaller(larger(opacity * density * matter.root_spacing, 0.0), deepest));
     };
     for (int band = 0; band < matter.bands; ++band) {
@@ -124,19 +124,71 @@ struct SetMedium {
     const GasCell gas = read_gas(matter, place);
     const double speed = matter.gas.units.velocity * (std::sqrt(dot(gas.w.velocity, gas.w.velocity)) +
                                                       std::sqrt(matter.gas.stiffness(gas.w) / gas.w.density));
-    const double depth = medium[Medium::extinction(infrared) * cells] * matter.grid.spacing.x / matter.root_spacing;
+    const double width = matter.grid.spacing.x / matter.root_spacing;
+    const double depth = medium[Medium::extinction(infrared) * cells] * width;
+    double force = 0;  // times the cell's width
+    for (int band = 0; band < matter.bands; ++band) {
+      const Moments m = read_moments(pools.of[band] + std::size_t(slot) * Moments::size * cells + cell, cells);
+      const Double3 comoving = m.flux - (4.0 / 3 * m.energy) * beta;
+      force += medium[Medium::extinction(band) * cells] * width * std::sqrt(dot(comoving, comoving));
+    }
     return found + Findings{matter.gas.signal_speed(gas.w),
                             speed_to_exceed(speed, depth, energy, gas.heat_capacity * gas.temperature),
-                            std::isfinite(energy) ? -1 : cell, 0};
+                            std::sqrt(force / gas.density), std::isfinite(energy) ? -1 : cell, 0};
   }
 };
 
 template <class T>
-void set_medium(const Mesh& mesh, int level, const Matter<T>& matter, double time, const T* infrared_pool,
+void set_medium(const Mesh& mesh, int level, const Matter<T>& matter, double time, BandPools<T> pools,
                 bool finds_speeds, Findings* by_block) {
   const int blocks = mesh[level].blocks, cells = volume(mesh.geometry().block);
   const exec::Timed timed("opacities", {(4.0 * sizeof(T) + 8 + 4 * Medium::variables(matter.bands)) * blocks * cells});
-  exec::reduce_groups(mesh.device(), blocks, cells, by_block, SetMedium<T>{matter, time, infrared_pool, finds_speeds});
+  exec::reduce_groups(mesh.device(), blocks, cells, by_block, SetMedium<T>{matter, time, pools, finds_speeds});
+}
+
+/// The heat that collisions pass to the dust in a second, for each K between them.
+template <class T>
+NATAL_INLINE double conductance_to_dust(const Matter<T>& matter, const GasCell& gas, Place place) {
+  const double grains = matter.dust_to_gas * dust_at(gas.density, matter.dust_temperature(0, place)).surviving;
+  return grains * collisional_conductance(gas.density, gas.temperature);
+}
+
+template <class T>
+NATAL_INLINE void heat_gas(const FluidView<T>& fluid, Place place, const GasCell& gas, double heat) {
+  const double gain = heat / fluid.units.pressure();
+  fluid.variable(heat_index, place) = T(fluid.variable(heat_index, place) + gain);
+  fluid.remember_pressure(place, gas.w.pressure + (fluid.constants.gamma - 1) * gain);
+}
+
+template <class T>
+struct BalanceInCell {
+  Matter<T> matter;
+  const chemistry::ThermalResponse* responses;
+  double dt;
+
+  NATAL_INLINE void operator()(int slot, int cell) const {
+    const Place place = matter.gas.place(slot, cell);
+    const std::size_t index = std::size_t(slot) * matter.medium.layout.cells() + cell;
+    const GasCell gas = read_gas(matter, place);
+    const double dust = matter.dust_temperature(0, place);
+    GasCell balanced = gas;
+    double conductance = 0, excess = 0;
+    NATAL_KEEP_ROLLED
+    for (int n = 0; n < 4; ++n) {  // the conductance goes as the root of the temperature that is sought
+      conductance = conductance_to_dust(matter, balanced, place);
+      excess = balanced_excess(responses[index], gas.temperature, dust, dt * ratio(conductance, gas.heat_capacity));
+      balanced.temperature = dust + excess;
+    }
+    heat_gas(matter.gas, place, gas, gas.heat_capacity * (balanced.temperature - gas.temperature));
+    matter.owed_heat[index] = conductance * excess;
+  }
+};
+
+template <class T>
+void balance_with_chemistry(const Mesh& mesh, int level, const Matter<T>& matter,
+                            const chemistry::ThermalResponse* responses, double dt) {
+  exec::for_each(mesh.device(), mesh[level].blocks, volume(mesh.geometry().block),
+                 BalanceInCell<T>{matter, responses, dt});
 }
 
 template <class T>
@@ -151,8 +203,7 @@ struct ExchangeInCell {
   NATAL_INLINE double gas_capacity(const GasCell& gas, Place place) const {
     const double capacity = gas.heat_capacity;
     if (!matter.has_dust) return capacity;
-    const double grains = matter.dust_to_gas * dust_at(gas.density, matter.dust_temperature(0, place)).surviving;
-    const double collisions = dt * grains * collisional_conductance(gas.density, gas.temperature);
+    const double collisions = dt * conductance_to_dust(matter, gas, place);
     return capacity * ratio(collisions, capacity + collisions);
   }
 
@@ -164,6 +215,9 @@ struct ExchangeInCell {
     const GasCell gas = read_gas(matter, place);
     const double recoil = matter.frozen ? 0 : inverse(gas.density * speed_of_light * matter.light_speed);
     const Double3 beta = matter.beta(place);
+
+    const double owed = matter.owed_heat != nullptr ? dt * matter.owed_heat[std::size_t(slot) * cells + cell] : 0;
+    const double temperature = owed != 0 ? gas.temperature + ratio(owed, gas.heat_capacity) : gas.temperature;
 
     Double3 kick{0, 0, 0};  // of v / c
     double absorbed = 0;
@@ -178,7 +232,7 @@ struct ExchangeInCell {
 
       const double depth = path * medium[Medium::absorption(band) * cells];
       if (band == infrared) {
-        heat = exchange_heat({gas.temperature, gas_capacity(gas, place), m.energy, depth, absorbed, slowness});
+        heat = exchange_heat({temperature, gas_capacity(gas, place), m.energy, depth, absorbed, slowness});
         m.energy += heat.infrared_gain;
       } else {
         const double loss = larger(m.energy, 0.0) * ratio(depth, 1 + depth);
@@ -192,9 +246,10 @@ struct ExchangeInCell {
 
     matter.dust_temperature(0, place) = heat.dust_temperature;
     if (!matter.frozen) fluid.push(place, (gas_share * speed_of_light / fluid.units.velocity) * kick);
-    const double gain = gas_share * heat.gas_gain / fluid.units.pressure();
-    fluid.variable(heat_index, place) = T(fluid.variable(heat_index, place) + gain);
-    fluid.remember_pressure(place, gas.w.pressure + (fluid.constants.gamma - 1) * gain);
+    // Dust that has cooled meanwhile may not make up for heat that is owed by the gas.
+    constexpr double coldest = 1;
+    const double least = owed < 0 ? gas.heat_capacity * smaller(coldest - gas.temperature, 0.0) : -HUGE_VAL;
+    heat_gas(fluid, place, gas, gas_share * larger(heat.gas_gain + owed, least));
   }
 };
 
@@ -211,8 +266,11 @@ void exchange(const Mesh& mesh, int level, const Matter<T>& matter, BandPools<T>
 
 template void set_start(const Mesh&, int, const Matter<float>&, BandPools<float>, int, double, Findings*);
 template void set_start(const Mesh&, int, const Matter<double>&, BandPools<double>, int, double, Findings*);
-template void set_medium(const Mesh&, int, const Matter<float>&, double, const float*, bool, Findings*);
-template void set_medium(const Mesh&, int, const Matter<double>&, double, const double*, bool, Findings*);
+template void set_medium(const Mesh&, int, const Matter<float>&, double, BandPools<float>, bool, Findings*);
+template void set_medium(const Mesh&, int, const Matter<double>&, double, BandPools<double>, bool, Findings*);
+template void balance_with_chemistry(const Mesh&, int, const Matter<float>&, const chemistry::ThermalResponse*, double);
+template void balance_with_chemistry(const Mesh&, int, const Matter<double>&, const chemistry::ThermalResponse*,
+                                     double);
 template void exchange(const Mesh&, int, const Matter<float>&, BandPools<float>, double, double);
 template void exchange(const Mesh&, int, const Matter<double>&, BandPools<double>, double, double);
 

@@ -17,7 +17,8 @@ using namespace radiation;
 
 constexpr auto keys = std::to_array<config::Key>({
     {"initial", "radiation_temperature", formula, one, "",
-     "Of the infrared [radiation](radiation.md), in K. Default the gas's temperature."},
+     "Of the infrared [radiation](radiation.md), in K. Default the gas's temperature, unless there is dust "
+     "and that is above 1,000 K or varies threefold."},
     {"initial", "reduced_flux", formula, 3, "",
      "Its flux over c times its energy density: 0, the default, if it is isotropic, and of length 1 in a beam."},
     {"sources", "luminosity", number, one, "", "In erg/s, into the infrared band of [radiation](radiation.md)."},
@@ -162,6 +163,17 @@ void read_timing(Problem& problem, Settings& settings) {
       {speed, settings.light_speed, fmt::format("which is {:.3g} of clight", settings.light_speed / speed_of_light)});
 }
 
+/// Hot, thin gas is far from equilibrium with its dust, and would start as a blackbody that blows the problem apart.
+void check_default_temperature(const Problem& problem, const Settings& settings) {
+  const char* key = "initial.radiation_temperature";
+  if (!settings.has_dust() || problem.document.has(key)) return;
+  if (const auto [least, most] = initial_temperatures(problem, settings); most > std::min(3 * least, 1000.0)) {
+    problem.document.fail(
+        key,
+        fmt::format("is required, or the dust would shine at the gas's temperature, which reaches {:.3g} K", most));
+  }
+}
+
 /// Opacities may use the species, and the units show in gravity's constant, so all is read late.
 void complete(Problem& problem) {
   const config::Document& document = problem.document;
@@ -186,6 +198,9 @@ void complete(Problem& problem) {
   }
   settings.starlight = document.flag("radiation.starlight");
   if (!settings.starlight && !document.has_section("stars")) document.fail("radiation.starlight", "needs [stars]");
+  if (document.has("chemistry.temperatures"))
+    document.fail("chemistry.temperatures", "cannot go with [radiation], which heats and cools the gas");
+  check_default_temperature(problem, settings);
   read_timing(problem, settings);
   problem.bytes_per_block += bytes_per_cell(settings, problem) * volume(problem.geometry.block);
   problem.add(std::move(settings));

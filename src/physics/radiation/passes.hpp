@@ -2,6 +2,7 @@
 
 // The loops over a level's cells. radiation.cpp puts them in order.
 
+#include "physics/chemistry/interstellar/thermal_response.hpp"
 #include "physics/fluid/state.hpp"
 #include "physics/radiation/constants.hpp"
 #include "physics/radiation/m1.hpp"
@@ -41,6 +42,7 @@ struct Matter {
   FluidView<T> gas;
   FieldView<float> medium;
   FieldView<double> dust_temperature;
+  double* owed_heat;      ///< see balance_with_chemistry(); or null
   const int* quantities;  ///< of the gas's output fields
   Grid grid;
   const Int3* origins;
@@ -84,13 +86,14 @@ struct TransportStage {
 struct Findings {
   double signal_speed = 0;     ///< as Stage::speeds has it
   double speed_to_exceed = 0;  ///< see exchange.hpp
+  double push_speed = 0;       ///< that the radiation's force gives over a cell, in cm/s
   int faulty_cell = -1;        ///< one of the block's
   int fault = -1;              ///< the variable of the medium that is negative or not finite there, or 0 for E itself
 
   NATAL_INLINE Findings operator+(const Findings& other) const {
     const Findings& worse = faulty_cell >= other.faulty_cell ? *this : other;
-    return {larger(signal_speed, other.signal_speed), larger(speed_to_exceed, other.speed_to_exceed), worse.faulty_cell,
-            worse.fault};
+    return {larger(signal_speed, other.signal_speed), larger(speed_to_exceed, other.speed_to_exceed),
+            larger(push_speed, other.push_speed), worse.faulty_cell, worse.fault};
   }
 };
 
@@ -121,11 +124,19 @@ void set_start(const Mesh& mesh, int level, const Matter<T>& matter, BandPools<T
 
 /// Sets the medium from the gas, but not its ghost zones.
 template <class T>
-void set_medium(const Mesh& mesh, int level, const Matter<T>& matter, double time, const T* infrared_pool,
+void set_medium(const Mesh& mesh, int level, const Matter<T>& matter, double time, BandPools<T> pools,
                 bool finds_speeds, Findings* by_block);
 
 /// The implicit exchange over `dt`. The gas gets `gas_share` of its change.
 template <class T>
 void exchange(const Mesh& mesh, int level, const Matter<T>& matter, BandPools<T> pools, double dt, double gas_share);
+
+/// Chemistry has heated and cooled the gas for `dt` as if there were no dust, and the exchanges would then erase its
+/// work. This finds the temperature at which the two balance, by a backward Euler step of both, and gives it to the
+/// gas. What the dust got in that step becomes `owed_heat`, a rate at which the exchanges return it to the gas. So they
+/// keep that temperature, and pass the heat on.
+template <class T>
+void balance_with_chemistry(const Mesh& mesh, int level, const Matter<T>& matter,
+                            const chemistry::ThermalResponse* responses, double dt);
 
 }  // namespace natal::radiation

@@ -54,6 +54,8 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
                                                     : setup.saved.number_or("light_speed", settings_.light_speed)),
         layout_(Layout::of(mesh_.geometry(), Moments::size)),
         dust_temperature_(cell_fields().emplace_back("dust_temperature", mesh_, setup.checkpoint)),
+        push_speeds_(setup.saved.has("push_speeds") ? setup.saved.numbers("push_speeds") : SavedData::Numbers{}),
+        owed_heat_(gas.device()),
         held_(gas.device()),
         quantities_(gas.device()),
         sources_(gas.device()),
@@ -68,12 +70,19 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     for (int level = 0; level < mesh_.levels(); ++level) begin(level, setup);
   }
 
+  /// The force of a source is not known until its light has spread, so the steps start short.
+  void start(double /*time*/) override {
+    if (push_speeds_.empty()) push_speeds_.push_back(point_sources().empty() ? 0 : light_speed_ / 2);
+  }
+
   double step_limit(int level) const override {
     // A flux correction puts a whole step's error into one layer of cells, which the finer level then interpolates
     // from. That is unstable once light crosses four cells in a step.
     constexpr int most_under_finer = 6;
-    const int most = settings_.most_substeps;
-    return (mesh_.has(level + 1) ? std::min(most, most_under_finer) : most) * longest_substep(level);
+    const int most =
+        mesh_.has(level + 1) ? std::min(settings_.most_substeps, most_under_finer) : settings_.most_substeps;
+    const double by_force = gas_.settings.frozen ? HUGE_VAL : light_speed_ / push_speed(level);
+    return std::min<double>(most, by_force) * longest_substep(level);
   }
 
   /// The radiation never refuses a step, so it waits until that is certain, and needs no copy to go back to.
@@ -84,6 +93,11 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     sources_.assign(sources.list);
     first_source_.assign(sources.first);
     if (mesh_.has(level + 1)) keep_start(level, step.start);
+    const auto* reactions = settings_.has_dust() ? others_.find<chemistry::ThermalResponses>() : nullptr;
+    if (const chemistry::ThermalResponse* responses = reactions != nullptr ? reactions->thermal_responses() : nullptr) {
+      owed_heat_.resize(std::size_t(mesh_[level].blocks) * layout_.cells());
+      balance_with_chemistry(mesh_, level, matter(level), responses, step.length());
+    }
 
     const int count = std::max(1, int(std::ceil(step.length() / longest_substep(level) - 1e-6)));
     const auto time = [&](int n) { return n == count ? step.end : step.start + step.length() * n / count; };
@@ -99,6 +113,8 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
                       fault->kind == 0 ? "lower time.cfl" : "bound the opacity with min() or max()");
     }
     gas_.levels[level].report_fastest_signal(found.signal_speed);
+    if (level >= int(push_speeds_.size())) push_speeds_.resize(level + 1, push_speed(level));
+    push_speeds_[level] = std::max(found.push_speed, push_speeds_[level] / 2);
     warn_if_too_slow(found.speed_to_exceed, step.end);
   }
 
@@ -145,7 +161,10 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     return {bands() > ultraviolet ? now(level, ultraviolet).data : nullptr, std::size_t(layout_.values())};
   }
 
-  void save(SavedData& saved) const override { saved.set_number("light_speed", light_speed_); }
+  void save(SavedData& saved) const override {
+    saved.set_number("light_speed", light_speed_);
+    saved.set("push_speeds", push_speeds_);
+  }
 
   std::vector<BlockArray> saved_arrays() const override {
     std::vector<BlockArray> arrays;
@@ -179,6 +198,7 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     return sources;
   }
 
+  double push_speed(std::size_t level) const { return push_speeds_[std::min(level, push_speeds_.size() - 1)]; }
   int bands() const { return int(settings_.bands.size()); }
   FieldView<T> now(int level, int band) const { return levels_[level].bands[band].now.on(mesh_[level]); }
 
@@ -210,6 +230,7 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     Matter<T> matter{.gas = gas_.view(level),
                      .medium = levels_[level].medium.on(mesh_[level]),
                      .dust_temperature = dust_temperature_.on(level),
+                     .owed_heat = owed_heat_.size() > 0 ? owed_heat_.data() : nullptr,
                      .quantities = quantities_.data(),
                      .grid = Grid(mesh_.geometry(), level),
                      .origins = mesh_[level].origins.data(),
@@ -289,7 +310,9 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     Field<float>& medium = levels_[level].medium;
     medium.fit(mesh_[level]);
     auto* room = gas_.template room_for<Findings>(mesh_[level].blocks);
-    set_medium<T>(mesh_, level, matter(level), time, now(level, infrared).data, finds_speeds, room);
+    BandPools<T> pools{};
+    for (int band = 0; band < bands(); ++band) pools.of[band] = now(level, band).data;
+    set_medium<T>(mesh_, level, matter(level), time, pools, finds_speeds, room);
     const FieldView<float> below = level > 0 ? levels_[level - 1].medium.on(mesh_[level - 1]) : FieldView<float>{};
     HaloFill<float>(mesh_, level, medium.on(mesh_[level]), {below}, 0).finish();
     return room;
@@ -337,12 +360,12 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
       if (!own && block.faulty_cell >= 0) own = {CellAddress::of(mesh_, level, slot, block.faulty_cell), block.fault};
       ++slot;
     }
-    std::array most{all.signal_speed, all.speed_to_exceed, own ? -double(comm::rank()) : -HUGE_VAL};
+    std::array most{all.signal_speed, all.speed_to_exceed, all.push_speed, own ? -double(comm::rank()) : -HUGE_VAL};
     comm::maximum(most);
-    if (std::isinf(most[2])) return {{most[0], most[1]}, {}};
+    if (std::isinf(most[3])) return {{most[0], most[1], most[2]}, {}};
     Fault first = own.value_or(Fault{});
-    comm::broadcast_bytes(&first, sizeof first, int(-most[2]));
-    return {{most[0], most[1]}, first};
+    comm::broadcast_bytes(&first, sizeof first, int(-most[3]));
+    return {{most[0], most[1], most[2]}, first};
   }
 
   /// The next two are for the faults that set_medium() finds.
@@ -375,6 +398,8 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
   const double light_speed_;
   const Layout layout_;
   CellField& dust_temperature_;
+  SavedData::Numbers push_speeds_;  // by level, as Findings has them; the last is for all finer ones too
+  exec::Buffer<double> owed_heat_;  // of the level that is taking a step
   exec::Programs held_;
   std::vector<BandPrograms> programs_;
   exec::Buffer<int> quantities_;

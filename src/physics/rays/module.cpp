@@ -62,7 +62,7 @@ void read(Problem& problem) {
   const bool reacts = document.has_section("chemistry");
   if (sources.empty() && !(reacts && document.has_section("stars"))) {
     if (document.has_section("rays"))
-      document.fail("rays.per_cell", "has no effect without [chemistry], and [[sources]] or [stars]");
+      document.fail("rays.per_cell", "has no effect without [chemistry], and [stars] or a source's photons_per_second");
     return;
   }
   if (!reacts) document.fail(sources[0] + ".position", "has no gas to ionise without a [chemistry] section");

@@ -16,7 +16,8 @@ Medium<T>::Medium(const FluidState<T>& state, const Setup& setup, const TableEnt
       dust_temperature_(settings_.has_own_dust ? &fields.emplace_back("dust_temperature", setup.mesh, setup.checkpoint)
                                                : nullptr),
       is_described_(setup.checkpoint != nullptr && setup.checkpoint->has_array(carbon_.name())),
-      exposures_(state.device()) {
+      exposures_(state.device()),
+      responses_(state.device()) {
   for (int axis = 0; axis < 3; ++axis) {
     if (settings_.shielding == Shielding::columns && is_lit(setup.mesh.geometry(), axis))
       axes_.emplace_back(setup.mesh, axis);
@@ -44,8 +45,17 @@ double Medium<T>::step_limit(double time) const {
 template <class T>
 Reacted Medium<T>::react(const Step& step, Slots slots, const Illumination& light) {
   expose(step.level, slots);
-  return interstellar::react(state_, cells(step.level, slots), common_,
-                             chemistry_.thermal == ChemistrySettings::Thermal::held, light, step.length());
+  const Cells<T> gas = cells(step.level, slots);
+  const bool shares_heat = !settings_.has_own_dust && common_.kelvin_per_erg > 0;
+  if (shares_heat) {
+    responses_.resize(exposures_.size());
+    responses_.zero();
+    note_warmth(state_.device(), gas, responses_.data());
+  }
+  const Reacted reacted = interstellar::react(
+      state_, gas, common_, chemistry_.thermal == ChemistrySettings::Thermal::held, light, step.length());
+  if (shares_heat) find_responses(state_.device(), gas, common_, step.length(), responses_.data());
+  return reacted;
 }
 
 template <class T>

@@ -21,6 +21,8 @@ class Medium {
   /// Sets the fields of the blocks that have just reacted.
   void describe(int level, Slots slots);
   void finish_regrid(int base);
+  /// See ThermalResponses.
+  const ThermalResponse* responses() const { return responses_.size() > 0 ? responses_.data() : nullptr; }
 
  private:
   Cells<T> cells(int level, Slots slots);
@@ -35,7 +37,8 @@ class Medium {
   bool is_described_;
   const UltravioletBand* band_ = nullptr;
   std::deque<WallColumns> axes_;
-  exec::Buffer<Exposure> exposures_;  // of the level that is taking a step
+  exec::Buffer<Exposure> exposures_;         // of the level that is taking a step
+  exec::Buffer<ThermalResponse> responses_;  // likewise
 };
 
 }  // namespace natal::chemistry::interstellar

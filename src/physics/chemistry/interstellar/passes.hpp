@@ -4,6 +4,7 @@
 
 #include "physics/chemistry/cells.hpp"
 #include "physics/chemistry/interstellar/surroundings.hpp"
+#include "physics/chemistry/interstellar/thermal_response.hpp"
 #include "physics/chemistry/interstellar/ultraviolet_band.hpp"
 
 namespace natal::chemistry::interstellar {
@@ -92,6 +93,13 @@ void shine_locally(Device device, const Cells<T>& cells, const Sky& sky, double 
 template <class T>
 Reacted react(const FluidState<T>& state, const Cells<T>& cells, const Conditions& common, bool holds_temperature,
               const Illumination& light, double time);
+
+/// The first goes before react(), and keeps the warmth in `change` for the second, which goes after it.
+template <class T>
+void note_warmth(Device device, const Cells<T>& cells, ThermalResponse* responses);
+template <class T>
+void find_responses(Device device, const Cells<T>& cells, const Conditions& common, double time,
+                    ThermalResponse* responses);
 
 /// Sets the Description.
 template <class T>

@@ -76,6 +76,60 @@ Reacted react(const FluidState<T>& state, const Cells<T>& cells, const Condition
 }
 
 template <class T>
+void note_warmth(Device device, const Cells<T>& cells, ThermalResponse* responses) {
+  exec::for_each(
+      device, cells.slots.count, cells.block_cells(), NATAL_LAMBDA(int group, int cell) {
+        const Place place = cells.fluid.place(cells.slots.list[group], cell);
+        Primitive<double> w = cells.fluid.primitive(place);
+        cells.fluid.recall_pressure(place, w);
+        w = cells.fluid.gas().usable(w);
+        responses[cells.index(place.slot, cell)].change = float(cells.warmth_per_heat * ratio(w.pressure, w.density));
+      });
+}
+
+template <class T>
+struct FindResponse {
+  Cells<T> cells;
+  Conditions common;
+  double time;
+  ThermalResponse* responses;
+
+  NATAL_INLINE void operator()(int group, int cell) const {
+    const int slot = cells.slots.list[group];
+    ThermalResponse& response = responses[cells.index(slot, cell)];
+    Sample gas(cells, common, slot, cell);
+    const double before = response.change, after = gas.y[CellZone::warmth], nearby = 1.001 * before;
+    const double by_dust = time * common.kelvin_per_erg * larger(cells.environment.metallicity, 1.0) *
+                           dust_conductance_factor * gas.zone.hydrogen * std::sqrt(before);
+    response = {};
+    if (by_dust < 1e-3 || before > 1e5) return;
+
+    double at_nearby = 0, at_start = 0, at_end = 0;  // rates times the step, for the species that it has left
+    NATAL_KEEP_ROLLED
+    for (int n = 0; n < 3; ++n) {
+      CellZone::Vector rates;
+      CellZone::Matrix unused;
+      gas.y[CellZone::warmth] = n == 0 ? nearby : n == 1 ? before : after;
+      gas.zone.template evaluate<false>(gas.y, {}, rates, unused);
+      at_nearby = at_start;
+      at_start = at_end;
+      at_end = time * rates[CellZone::warmth];
+    }
+    const double change = after - before, tangent = (at_start - at_nearby) / (nearby - before);
+    // Reactions and rays may have given heat that those rates do not show, so their mean slope bounds the secant.
+    const double secant = larger(
+        magnitude(change) < 1e-5 * after ? tangent : smaller(at_start / change - 1, (at_start - at_end) / change), 0.0);
+    response = {float(change / after), float(secant), float(larger(tangent, secant))};
+  }
+};
+
+template <class T>
+void find_responses(Device device, const Cells<T>& cells, const Conditions& common, double time,
+                    ThermalResponse* responses) {
+  exec::for_each(device, cells.slots.count, cells.block_cells(), FindResponse<T>{cells, common, time, responses});
+}
+
+template <class T>
 void describe(Device device, const Cells<T>& cells, const Conditions& common) {
   const exec::Timed timed("carbon and dust",
                           {(9.0 * sizeof(T) + sizeof(Exposure) + 40) * cells.slots.count * cells.block_cells()});
@@ -100,6 +154,10 @@ template Reacted react(const FluidState<float>&, const Cells<float>&, const Cond
                        double);
 template Reacted react(const FluidState<double>&, const Cells<double>&, const Conditions&, bool, const Illumination&,
                        double);
+template void note_warmth(Device, const Cells<float>&, ThermalResponse*);
+template void note_warmth(Device, const Cells<double>&, ThermalResponse*);
+template void find_responses(Device, const Cells<float>&, const Conditions&, double, ThermalResponse*);
+template void find_responses(Device, const Cells<double>&, const Conditions&, double, ThermalResponse*);
 template void describe(Device, const Cells<float>&, const Conditions&);
 template void describe(Device, const Cells<double>&, const Conditions&);
 

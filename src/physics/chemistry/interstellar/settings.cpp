@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "physics/chemistry/interstellar/surroundings.hpp"
+#include "physics/chemistry/interstellar/thermal_response.hpp"
 #include "physics/fluid/settings.hpp"
 
 namespace natal::chemistry::interstellar {
@@ -64,10 +65,12 @@ void check_others(const Problem& problem, const ChemistrySettings& chemistry) {
   }
 }
 
-/// The fields and the exposure, and for the columns each block's sums and what reaches its sides.
+/// The fields, their scratch and the exposure, and for the columns each block's sums and what reaches its sides.
 double bytes_per_block(const Geometry& geometry, const Settings& settings) {
   const int cells = volume(geometry.block);
-  double bytes = double(cells) * ((4 + settings.has_own_dust) * sizeof(double) + sizeof(Exposure));
+  double bytes = double(cells) * ((5 + settings.has_own_dust) * sizeof(double) + sizeof(Exposure));
+  if (!settings.has_own_dust)
+    bytes += double(cells) * (sizeof(ThermalResponse) + sizeof(double));  // with the heat that is owed
   for (int axis = 0; axis < 3; ++axis) {
     if (settings.shielding == Shielding::columns && is_lit(geometry, axis))
       bytes += 3.0 * sizeof(Columns) * cells / geometry.block[axis];
