@@ -150,6 +150,11 @@ def test_an_opacity_that_turns_negative_stops_the_run(tmp_path):
     assert "radiation.opacity is negative or not finite at" in done.stderr
 
 
+def test_a_spectrum_needs_ionising_photons(tmp_path):
+    problem = write_problem(tmp_path / "problem.toml", **PLAIN, **source([0, 0, 0], luminosity=1, blackbody=4e4))
+    assert "blackbody is for the rays" in natal("check", problem, status=2).stderr
+
+
 def test_a_luminosity_needs_radiation(tmp_path):
     sections = {name: keys for name, keys in PLAIN.items() if name != "radiation"} | source([0, 0, 0], luminosity=1)
     done = natal("check", write_problem(tmp_path / "problem.toml", **sections), status=2)

@@ -160,7 +160,9 @@ void read_timing(Problem& problem, Settings& settings) {
   }
   settings.light_speed = choose_light_speed(problem, settings);
   problem.derived_defaults.push_back(
-      {speed, settings.light_speed, fmt::format("which is {:.3g} of clight", settings.light_speed / speed_of_light)});
+      {speed, settings.light_speed,
+       fmt::format("which is {:.3g} of clight; a run that continues keeps its first value",
+                   settings.light_speed / speed_of_light)});
 }
 
 /// Hot, thin gas is far from equilibrium with its dust, and would start as a blackbody that blows the problem apart.

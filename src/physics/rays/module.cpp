@@ -47,9 +47,13 @@ std::vector<std::string> ionising_sources(const config::Document& document) {
   for (int n = 0; n < document.entries("sources"); ++n) {
     const std::string section = config::entry_name("sources", n);
     const auto has = [&](const char* name) { return document.has(section + name); };
-    if (has(".photons_per_second") || has(".energy_ev") || has(".blackbody") ||
-        !(has(".luminosity") || has(".ultraviolet_luminosity")))
+    if (has(".photons_per_second") || !(has(".luminosity") || has(".ultraviolet_luminosity"))) {
       sections.push_back(section);
+      continue;
+    }
+    for (const char* name : {".energy_ev", ".blackbody"}) {
+      if (has(name)) document.fail(section + name, "is for the rays, and has no effect without photons_per_second");
+    }
   }
   return sections;
 }
