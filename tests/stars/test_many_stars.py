@@ -216,3 +216,59 @@ def test_stars_that_coincide_without_softening_are_an_error_that_names_the_key(t
     bodies = "stars.bodies=[[1e33,0,0,0,0,0,0],[1e33,0,0,0,0,0,0]]"
     failure = natal("run", example("cluster"), *overrides, bodies, "--out", tmp_path, status=1).stderr
     assert "at the same place" in failure and "stars.softening" in failure
+
+
+def in_thin_gas(folder, bodies, *overrides, boundary="outflow", **stars):
+    return run(
+        folder,
+        None,
+        *overrides,
+        mesh={"cells": [16] * 3, "block": [8] * 3, "boundary": boundary},
+        fluid={"sound_speed": 1},
+        initial={"density": 1e-12},
+        gravity={"G": 1},
+        stars={"density": NEVER, "bodies": np.array(bodies).tolist(), **stars},
+        time={"end": 0.02},
+    )
+
+
+@pytest.mark.parametrize("eccentricity", [1 - 1e-8, 1])
+def test_a_grazing_binary_among_many_stars_keeps_its_energy(tmp_path, eccentricity):
+    angles = np.arange(10) * 0.2 * np.pi
+    around = [
+        [1e-9, 0.5 + 0.05 * np.cos(a), 0.5 + 0.05 * np.sin(a), 0.5, -2 * np.sin(a), 2 * np.cos(a), 0] for a in angles
+    ]
+    pair = binary(0.2, 0.01, eccentricity, np.full(3, 0.5), np.zeros(3))
+    rows = star_history(in_thin_gas(tmp_path, pair + around, softening=0))
+    assert energy_about_centre(rows[-12:], 0) == pytest.approx(energy_about_centre(rows[:12], 0), rel=1e-4)
+
+
+def test_softened_stars_that_coincide_but_for_rounding_do_not_stall_the_run(tmp_path):
+    places = 0.5 + 1e-14 * np.random.default_rng(1).normal(size=(9, 3))
+    bodies = [[1e-9, 0.6, 0.55, 0.5, 0, 0, 3]] + [[1 / 9, *place, 0, 0, 0] for place in places]
+    assert abs(vectors(star_history(in_thin_gas(tmp_path, bodies))[-9:]) - 0.5).max() < 1e-8
+
+
+def test_a_wide_pair_in_a_periodic_box_moves_at_second_order(tmp_path):
+    bodies = [[0.5, 0.1, 0.25, 0.6, -0.6, -0.1, -0.3], [0.5, 0.5, 0.1, 0.45, 0.6, 0.1, 0.3]]
+    ends = [
+        vectors(
+            star_history(in_thin_gas(tmp_path, bodies, "time.end=0.1", f"time.cfl={cfl}", boundary="periodic"))[-2:]
+        )
+        for cfl in (0.4, 0.2, 0.025)
+    ]
+    assert abs(ends[0] - ends[2]).max() > 3 * abs(ends[1] - ends[2]).max()
+
+
+def test_idle_sinks_neither_merge_nor_accrete_by_the_cells_of_a_coarse_level(tmp_path):
+    pair = binary(2e-3, 0.1, 0, np.full(3, 0.5), np.zeros(3))
+    levels = "refine.levels=3", "refine.when=0", "initial.density=0.01"
+    result = in_thin_gas(tmp_path, pair, *levels, boundary="periodic", refine_rate=1e3, merge_radius=2)
+    assert set(result.history["stars"]) == {2} and np.ptp(result.history["star_mass"]) == 0
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1), (2, 1, 0)])
+def test_a_light_sink_joins_a_heavy_one_before_another_light_one(tmp_path, order):
+    in_line = [[mass, 0.5 + cells / 16, 0.5, 0.5, 0, 0, 0] for mass, cells in ((1e-5, 0), (6e-7, 1.5), (6e-7, 3))]
+    result = in_thin_gas(tmp_path, [in_line[n] for n in order], merge_radius=2, merge_mass=1e-6)
+    assert sorted(star_history(result)["m"][-2:]) == pytest.approx([6e-7, 1.06e-5], rel=1e-6)

@@ -66,6 +66,18 @@ void correct(Device device, TimedBody* bodies, Targets targets, Outputs<Law> sum
       });
 }
 
+/// Softened bodies never need a shorter step. Those that coincide but for their rounding would ask for one.
+double shortest_step(std::span<const Body> bodies, const Settings& settings, double accuracy) {
+  if (settings.softening == 0) return 0;
+  double mass = 0, squared_speed = 0;
+  for (const Body& body : bodies) {
+    const Double3 v = body.velocity - bodies[0].velocity;
+    mass += body.mass;
+    squared_speed = std::max(squared_speed, dot(v, v));
+  }
+  return 0.05 * settings.softening * std::sqrt(accuracy / (squared_speed + 2 * settings.G * mass / settings.softening));
+}
+
 template <class Real>
 class Hermite : public Integrator {
   using Law = AccelerationAndJerk<Real>;
@@ -76,6 +88,7 @@ class Hermite : public Integrator {
         count_(int(bodies.size())),
         longest_(settings.dt > 0 ? settings.dt : HUGE_VAL),
         accuracy_(settings.accuracy > 0 ? settings.accuracy : default_accuracy(settings.precision)),
+        shortest_(shortest_step(bodies, settings, accuracy_)),
         units_(bodies, settings),
         bodies_(device_),
         due_on_device_(device_),
@@ -150,14 +163,14 @@ class Hermite : public Integrator {
   }
 
   void schedule(int body) {
-    if (timetable_.schedule(body, wanted_[body])) return;
+    if (timetable_.schedule(body, std::max(wanted_[body], shortest_))) return;
     throw RunError("body " + std::to_string(body + 1) +
                    " needs a step below 1e-18 of the run, as when bodies collide; " + "give them a softening length");
   }
 
   Device device_;
   int count_;
-  double longest_, accuracy_;
+  double longest_, accuracy_, shortest_;
   Units units_;
   exec::Buffer<TimedBody> bodies_;
   exec::Buffer<int> due_on_device_;

@@ -33,12 +33,13 @@ class FewBodies {
  public:
   FewBodies(std::span<const Body> bodies, const Settings& settings) : core_(settings.softening * settings.softening) {
     for (int b = 0; b < int(bodies.size()); ++b) {
-      gravities_[b] = settings.G * bodies[b].mass;
+      gravities_.push_back(settings.G * bodies[b].mass);
       for (int a = 0; a < b; ++a) {
         ends_.push_back({a, b});
         now_.pairs.push_back({bodies[b].position - bodies[a].position, bodies[b].velocity - bodies[a].velocity});
       }
     }
+    pulls_.resize(ends_.size());
     const auto [kinetic, depth] = energies();
     binding_ = depth - kinetic;
   }
@@ -94,7 +95,7 @@ class FewBodies {
     double mass = 0;
     Pair centre{}, moved{};  // from the first body: at the start, and now
     for (const Body& body : bodies) mass += body.mass;
-    std::array<Pair, most_regularised_bodies> from_first{};
+    std::vector<Pair> from_first(bodies.size());
     for (std::size_t n = 0; n < ends_.size(); ++n) {
       if (ends_[n][0] == 0) from_first[ends_[n][1]] = now_.pairs[n];
     }
@@ -142,7 +143,7 @@ class FewBodies {
     return std::abs(a.time - b.time) < tolerance * a.time;
   }
 
-  void leapfrog(double whole, int steps, Clock clock, State& state) const {
+  void leapfrog(double whole, int steps, Clock clock, State& state) {
     state = now_;
     const double h = whole / steps;
     double rate = clock == Clock::transformed ? strength_ * omega() : 1;
@@ -155,33 +156,33 @@ class FewBodies {
   }
 
   /// Returns the change of Omega along the mean velocities.
-  double kick(double h, Clock clock, State& state) const {
-    std::array<Double3, most_regularised_bodies> accelerations{};
-    Double3 pulls[most_regularised_bodies * (most_regularised_bodies - 1) / 2];
+  double kick(double h, Clock clock, State& state) {
+    accelerations_.assign(gravities_.size(), {0, 0, 0});
     double omega = 0, change = 0;
     for (std::size_t n = 0; n < ends_.size(); ++n) {
       const auto [a, b] = ends_[n];
       const Double3 r = state.pairs[n].r;
       const double near = 1 / std::sqrt(dot(r, r) + core_);
       omega += near;
-      pulls[n] = near * near * near * r;
-      accelerations[a] = accelerations[a] + gravities_[b] * pulls[n];
-      accelerations[b] = accelerations[b] - gravities_[a] * pulls[n];
+      pulls_[n] = near * near * near * r;
+      accelerations_[a] = accelerations_[a] + gravities_[b] * pulls_[n];
+      accelerations_[b] = accelerations_[b] - gravities_[a] * pulls_[n];
     }
     const double dt = clock == Clock::transformed ? h / omega : strength_ * h;
     for (std::size_t n = 0; n < ends_.size(); ++n) {
       Double3& v = state.pairs[n].v;
-      const Double3 gain = dt * (accelerations[ends_[n][1]] - accelerations[ends_[n][0]]);
-      change -= dt * dot(pulls[n], v + 0.5 * gain);
+      const Double3 gain = dt * (accelerations_[ends_[n][1]] - accelerations_[ends_[n][0]]);
+      change -= dt * dot(pulls_[n], v + 0.5 * gain);
       v = v + gain;
     }
     return clock == Clock::transformed ? change : 0;
   }
 
   double core_, binding_ = 0;
-  double strength_ = 1;                                      // of gravity
-  std::array<double, most_regularised_bodies> gravities_{};  // G times each mass
-  std::vector<std::array<int, 2>> ends_;                     // each pair's bodies
+  double strength_ = 1;                         // of gravity
+  std::vector<double> gravities_;               // G times each mass
+  std::vector<std::array<int, 2>> ends_;        // each pair's bodies
+  std::vector<Double3> accelerations_, pulls_;  // of the bodies and the pairs, within a kick
   State now_;
   std::array<State, most_rows> table_;
 };

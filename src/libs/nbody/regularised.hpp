@@ -9,6 +9,7 @@
 
 namespace natal::nbody {
 
+/// For more bodies than this, the method is slower than Hermite's.
 inline constexpr int most_regularised_bodies = 8;
 
 /// Moves the bodies for the time `duration`, or for a few more than `enough_steps` if that is less, and returns the

@@ -1,9 +1,11 @@
 #include "physics/stars/cluster.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
+#include "core/error.hpp"
 #include "libs/nbody/regularised.hpp"
 #include "libs/nbody/system.hpp"
 #include "libs/nbody/two_body.hpp"
@@ -148,6 +150,42 @@ double advance_by_hermite(std::vector<Body>& bodies, double leg, Settings settin
   return time;
 }
 
+/// The kinetic energy in the frame of the centre of mass, and the depth of the unsoftened potential.
+std::array<double, 2> energies(const std::vector<Body>& bodies, double constant) {
+  double mass = 0, kinetic = 0, depth = 0;
+  for (std::size_t a = 0; a < bodies.size(); ++a) {
+    mass += bodies[a].mass;
+    for (std::size_t b = 0; b < a; ++b) {
+      const Double3 r = bodies[a].position - bodies[b].position, v = bodies[a].velocity - bodies[b].velocity;
+      kinetic += 0.5 * bodies[a].mass * bodies[b].mass * dot(v, v);
+      depth += constant * bodies[a].mass * bodies[b].mass / std::sqrt(dot(r, r));
+    }
+  }
+  return {kinetic / mass, depth};
+}
+
+/// For bodies without an undisturbed binary. Hermite's steps lose the energy in a very close pass of unsoftened ones,
+/// which is then made again with regularised steps.
+double advance_singly(std::vector<Body>& bodies, double leg, const Settings& settings) {
+  constexpr std::size_t most_in_close_pass = 64;
+  constexpr double tolerance = 1e-5;
+  if (bodies.size() <= nbody::most_regularised_bodies) return nbody::advance_regularised(bodies, leg, settings, 32);
+  if (settings.softening > 0 || bodies.size() > most_in_close_pass) return advance_by_hermite(bodies, leg, settings);
+  try {
+    std::vector<Body> moved = bodies;
+    const double time = advance_by_hermite(moved, leg, settings);
+    const auto [kinetic, depth] = energies(bodies, settings.G);
+    const auto [new_kinetic, new_depth] = energies(moved, settings.G);
+    if (std::abs((new_kinetic - new_depth) - (kinetic - depth)) <
+        tolerance * std::min(kinetic + depth, new_kinetic + new_depth)) {
+      bodies = std::move(moved);
+      return time;
+    }
+  } catch (const RunError&) {  // NOLINT(bugprone-empty-catch): a collision, which the regularised steps pass
+  }
+  return nbody::advance_regularised(bodies, leg, settings, 256);
+}
+
 void place(const Body& centre, const TwoBody& orbit, Body& first, Body& second) {
   const double share = second.mass / centre.mass;
   first = {first.mass, centre.position - share * orbit.r, centre.velocity - share * orbit.v};
@@ -165,10 +203,7 @@ double advance_awhile(std::vector<Body>& bodies, double dt, double leg, const Se
     return leg;
   }
   std::vector<Binary> binaries = find_binaries(bodies, dt, leg, settings);
-  if (binaries.empty()) {
-    return bodies.size() <= nbody::most_regularised_bodies ? nbody::advance_regularised(bodies, leg, settings, 32)
-                                                           : advance_by_hermite(bodies, leg, settings);
-  }
+  if (binaries.empty()) return advance_singly(bodies, leg, settings);
 
   std::vector<Body> outer;  // the binaries' centres, and then the single bodies
   std::vector<bool> is_single(bodies.size(), true);

@@ -27,10 +27,10 @@ void merge_close_pairs(std::vector<Star>& stars, double distance, const PointLaw
                           : 0.5 * dot(v, v) * std::sqrt(dot(d, d)) < gravitational_constant * (heavy.mass + light.mass);
   };
   const auto tree = StarTree::of(stars);
-  for (int a = 0; a < int(stars.size()); ++a) {
-    if (stars[a].accretes == 0 || (light_mass > 0 && stars[a].mass >= light_mass)) continue;
+  const auto merge_with_neighbours = [&](int a, double least_mass) {
+    if (stars[a].accretes == 0 || (light_mass > 0 && stars[a].mass >= light_mass)) return;
     std::vector<int> others = tree->neighbours(law, stars[a].position, distance);
-    std::erase_if(others, [&](int b) { return light_mass > 0 ? b == a : b >= a; });
+    std::erase_if(others, [&](int b) { return light_mass > 0 ? b == a || stars[b].mass < least_mass : b >= a; });
     if (light_mass > 0) {  // a light sink goes to the nearest heavy one, if there is any
       std::ranges::stable_sort(others, {}, [&](int b) {
         const Double3 d = law.nearest(stars[b].position - stars[a].position);
@@ -45,7 +45,10 @@ void merge_close_pairs(std::vector<Star>& stars, double distance, const PointLaw
       const Double3 d = law.nearest(light.position - heavy.position);
       if (dot(d, d) < square(distance) && merges(heavy, light, d)) swallow(heavy, light, d);
     }
-  }
+  };
+  // Light sinks go to heavy ones before they can join one another.
+  for (int a = 0; a < int(stars.size()) && light_mass > 0; ++a) merge_with_neighbours(a, light_mass);
+  for (int a = 0; a < int(stars.size()); ++a) merge_with_neighbours(a, 0);
   std::erase_if(stars, [](const Star& star) { return star.mass == 0; });
 }
 

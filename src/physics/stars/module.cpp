@@ -119,6 +119,9 @@ void read(Problem& problem) {
   }
   if (document.has("stars.history_steps")) stars.history_steps = int(document.integer("stars.history_steps", 1, 1e9));
   read_sinks(document, stars);
+  if (stars.efficiency > 0 && stars.merge_radius > 0)
+    problem.notices.emplace_back(
+        "stars.merge_radius does nothing with stars.efficiency, since star particles never merge");
   read_feedback(document, problem.geometry, fluid, stars);
 }
 

@@ -106,14 +106,21 @@ struct Splitting {
     std::vector<int> labels(bodies.size());
     for (int n = 0; n < int(bodies.size()); ++n) labels[n] = sets.find(n);
 
-    // One cluster is kicked by its images alone. Their pull changes slowly, so it need not stop half way for that.
     const bool is_one = !clusters.empty() && clusters[0].size() == bodies.size();
-    const bool stops = !is_one || bodies.size() > most_summed_directly;
     const PointLaw inner{law.box, {0, 0, 0}, {0, 0, 0}, nullptr, 0.5 * law.softening};
-    drift(bodies, clusters, stops ? 0.5 * dt : dt, inner, halvings + 1);
-    if (!is_one || law.table != nullptr)
-      kick(bodies, pull(StarTree(bodies, labels), law, settings.softening), settings.G * dt);
-    if (stops) drift(bodies, clusters, 0.5 * dt, inner, halvings + 1);
+    const auto kick_for = [&](double time) {
+      if (!is_one || law.table != nullptr)
+        kick(bodies, pull(StarTree(bodies, labels), law, settings.softening), settings.G * time);
+    };
+    if (is_one && bodies.size() <= most_summed_directly) {  // only its images kick it, so it need not stop half way
+      kick_for(0.5 * dt);
+      drift(bodies, clusters, dt, inner, halvings + 1);
+      kick_for(0.5 * dt);
+    } else {
+      drift(bodies, clusters, 0.5 * dt, inner, halvings + 1);
+      kick_for(dt);
+      drift(bodies, clusters, 0.5 * dt, inner, halvings + 1);
+    }
   }
 
   void drift(std::vector<Body>& bodies, const std::vector<std::vector<int>>& clusters, double dt, const PointLaw& law,

@@ -1,5 +1,7 @@
 #include "physics/stars/stars.hpp"
 
+#include <fmt/format.h>
+
 #include "mesh/walls.hpp"
 #include "physics/fluid/state.hpp"
 #include "physics/stars/accretion.hpp"
@@ -48,7 +50,8 @@ Stars::Stars(const Setup& setup)
   next_id_ = particles_ != nullptr ? double(particles_->id_limit()) : 0;
   for (const Body& body : settings_.listed.read(mesh_.geometry(), "stars")) {
     if (body.mass == 0)
-      throw KeyError(settings_.listed.file.empty() ? "stars.bodies" : "stars.file", "gives a star without mass");
+      throw KeyError(settings_.listed.file.empty() ? "stars.bodies" : "stars.file",
+                     fmt::format("gives a star without mass, as number {} of its list", stars_.size() + 1));
     stars_.push_back({.id = next_id_++,
                       .mass = body.mass,
                       .position = body.position,
@@ -293,12 +296,16 @@ void Stars::trade_mass(const Step& step, const Multiples& multiples) {
     }
   }
   const std::vector<Star*> sinks = choose(stars_, [](const Star& star) { return star.accretes != 0; });
-  launch_outflows(scene, sinks, accrete(scene, sinks));
+  if (step.level == top_level_ || settings_.refine_rate == 0) {
+    launch_outflows(scene, sinks, accrete(scene, sinks));
+  } else {  // all are idle, or the finest level would be there
+    for (Star* sink : sinks) sink->accretion_rate = 0;
+  }
   blow_winds(scene, stars_, members_);
   multiples.release(stars_);
   explode_supernovae(scene, stars_, members_);
   if (settings_.merge_radius > 0)
-    merge_close_pairs(stars_, settings_.merge_radius * zones_.dx(), pull_.law(Device::cpu),
+    merge_close_pairs(stars_, settings_.merge_radius * longest_edge(top_level_), pull_.law(Device::cpu),
                       fluid.gravitational_constant, settings_.merge_mass);
   bring_all_inside();
 }
