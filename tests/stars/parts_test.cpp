@@ -104,7 +104,7 @@ TEST(Orbits, ABinaryGoesFromApocentreToPericentreInHalfOfKeplersPeriod) {
 
 TEST(Orbits, ACloseBinaryTurnsAcrossAPeriodicWall) {
   const Law law({1, 1, 1}, GravityBoundary::periodic);
-  const double radius = 0.001, speed = std::sqrt(0.25 / radius);
+  const double radius = 1e-4, speed = std::sqrt(0.25 / radius);  // the images' tide is 3e-11 of its own pull
   std::vector stars{star_of(0, 1, {radius, 0.5, 0.5}, {0, speed, 0}),
                     star_of(1, 1, {1 - radius, 0.5, 0.5}, {0, -speed, 0})};
   move_stars(stars, pi / 2 * radius / speed, law.pull, {});
