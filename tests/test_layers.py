@@ -24,7 +24,12 @@ USES = {
     "particles": {"gravity"},
     "stars": {"particles", "gravity"},
     "rays": {"chemistry", "stars/protostar.hpp", "stars/main_sequence.hpp"},
-    "radiation": {"stars/star.hpp", "chemistry/settings.hpp", "chemistry/interstellar/ultraviolet_band.hpp"},
+    "radiation": {
+        "stars/star.hpp",
+        "chemistry/settings.hpp",
+        "chemistry/interstellar/ultraviolet_band.hpp",
+        "chemistry/interstellar/thermal_response.hpp",
+    },
     "supernovae": {"stars/remnant.hpp", "stars/level_gas.hpp"},
 }
 SOURCES = {
