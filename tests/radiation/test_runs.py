@@ -150,6 +150,19 @@ def test_an_opacity_that_turns_negative_stops_the_run(tmp_path):
     assert "radiation.opacity is negative or not finite at" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("initial.radiation_temperature=10-t", "initial.radiation_temperature is negative or not finite beyond"),
+        ("initial.radiation_temperature=sqrt(100-t)", "initial.radiation_temperature is negative or not finite beyond"),
+        ("initial.reduced_flux=[t,0,0]", "initial.reduced_flux is longer than 1 or not finite beyond"),
+    ],
+)
+def test_inflowing_radiation_that_turns_bad_stops_the_run(tmp_path, change, message):
+    problem = write_problem(tmp_path / "problem.toml", **PLAIN)
+    assert message in natal("run", problem, "mesh.boundary=inflow", change, "--out", tmp_path / "out", status=1).stderr
+
+
 def test_a_spectrum_needs_ionising_photons(tmp_path):
     problem = write_problem(tmp_path / "problem.toml", **PLAIN, **source([0, 0, 0], luminosity=1, blackbody=4e4))
     assert "blackbody is for the rays" in natal("check", problem, status=2).stderr

@@ -55,8 +55,8 @@ struct SetStart {
       Double3 reduced_flux{0, 0, 0};
       for (int axis = 0; axis < 3; ++axis) reduced_flux[axis] = evaluate(programs.reduced_flux[axis], event);
       const double isotropy = 1 - std::sqrt(dot(reduced_flux, reduced_flux));
-      if (!(energy >= 0) || !std::isfinite(T(energy))) return {0, 0, 0, cell, 0};
-      if (!(isotropy > -1e-6)) return {0, 0, 0, cell, 1};
+      if (!is_valid_energy<T>(energy)) return {0, 0, 0, cell, 0};
+      if (!is_valid_reduced_flux(reduced_flux)) return {0, 0, 0, cell, 1};
       write_moments(pools.of[band] + std::size_t(slot) * Moments::size * cells + cell, cells,
                     {energy, energy * (reduced_flux + (4.0 / 3 * isotropy) * matter.beta(place))});
       if (band == infrared)

@@ -93,6 +93,10 @@ Expression read_blackbody(const config::Document& document, const char* key) {
       document, {fmt::format("{0} * ({1}) * abs({1})^3", radiation_constant, document.formula_text(key)), scope});
 }
 
+const char* temperature_key(const config::Document& document) {
+  return document.has("initial.radiation_temperature") ? "initial.radiation_temperature" : "initial.temperature";
+}
+
 Band read_infrared(const Problem& problem) {
   const config::Document& document = problem.document;
   const auto& fluid = problem.get<FluidSettings>();
@@ -106,8 +110,7 @@ Band read_infrared(const Problem& problem) {
     document.fail(planck, "and radiation.opacity must both be expressions, or both be \"dust\"");
   if (!document.has(start) && !document.has("initial.temperature"))
     document.fail(start, "is required when the gas starts from a pressure");
-  band.inflow_energy = band.outside_energy =
-      read_blackbody(document, document.has(start) ? start : "initial.temperature");
+  band.inflow_energy = band.outside_energy = read_blackbody(document, temperature_key(document));
   if (document.has(start)) band.initial_energy = band.inflow_energy;
   band.reduced_flux = document.vector("initial.reduced_flux", document.place_and_time());
   if (document.has(outside)) {
@@ -203,6 +206,7 @@ void complete(Problem& problem) {
   if (document.has("chemistry.temperatures"))
     document.fail("chemistry.temperatures", "cannot go with [radiation], which heats and cools the gas");
   check_default_temperature(problem, settings);
+  if (has_wall(problem.geometry, {Boundary::inflow})) settings.inflow_key = temperature_key(document);
   read_timing(problem, settings);
   problem.bytes_per_block += bytes_per_cell(settings, problem) * volume(problem.geometry.block);
   problem.add(std::move(settings));

@@ -22,6 +22,16 @@ NATAL_INLINE void write_moments(T* cell, int stride, const Moments& m) {
   for (int axis = 0; axis < 3; ++axis) cell[(1 + axis) * stride] = T(m.flux[axis]);
 }
 
+/// The next two are for what the user's formulas give.
+template <class T>
+NATAL_INLINE bool is_valid_energy(double energy) {
+  return energy >= 0 && std::isfinite(T(energy));
+}
+
+NATAL_INLINE bool is_valid_reduced_flux(Double3 reduced_flux) {
+  return std::sqrt(dot(reduced_flux, reduced_flux)) < 1 + 1e-6;
+}
+
 /// The variables of the medium: what the radiation needs to know of the gas, in ghost zones too. First comes v / c.
 /// Each band's coefficients follow, as the optical depths of a length that is a root cell's along x.
 struct Medium {
@@ -102,9 +112,15 @@ struct Findings {
 template <class T>
 void transport(const Mesh& mesh, int level, const TransportStage<T>& stage);
 
-/// Replaces the ghost cells beyond inflow and open walls by the radiation outside.
+/// What has been wrong with the radiation beyond an inflow wall.
+struct InflowFaults {
+  bool energy, flux;
+};
+
+/// Replaces the ghost cells beyond inflow and open walls by the radiation outside. Faults are set, and never cleared.
 template <class T>
-void set_walls(const Mesh& mesh, int level, const Matter<T>& matter, int band, const FieldView<T>& field, double time);
+void set_walls(const Mesh& mesh, int level, const Matter<T>& matter, int band, const FieldView<T>& field, double time,
+               InflowFaults* faults);
 
 /// Copies E out of a band's pool.
 template <class T>

@@ -56,10 +56,12 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
         dust_temperature_(cell_fields().emplace_back("dust_temperature", mesh_, setup.checkpoint)),
         push_speeds_(setup.saved.has("push_speeds") ? setup.saved.numbers("push_speeds") : SavedData::Numbers{}),
         owed_heat_(gas.device()),
+        inflow_faults_(exec::host_memory_for(gas.device()), 1),
         held_(gas.device()),
         quantities_(gas.device()),
         sources_(gas.device()),
         first_source_(gas.device()) {
+    *inflow_faults_.data() = {};
     std::vector<int> quantities;
     for (const OutputField& field : output_fields(gas.settings)) quantities.push_back(field.quantity);
     quantities_.assign(quantities);
@@ -108,6 +110,7 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     if (mesh_.has(level + 1)) fill_ghost_zones(level, step.end);
 
     const auto [found, fault] = gather(level, update_medium(level, step.end, true));
+    refuse_bad_inflow(step.end);
     if (fault) {
       throw StepError(fmt::format("{} {}, at t = {:g}", key_of(*fault), complaint(*fault), step.end), fault->cell,
                       fault->kind == 0 ? "lower time.cfl" : "bound the opacity with min() or max()");
@@ -289,7 +292,7 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
 
   void fill_ghost_zones(int level, int band, const FieldView<T>& field, double time) const {
     HaloFill<T>(mesh_, level, field, coarser(level, band, time), flux_index).finish();
-    set_walls(mesh_, level, matter(level), band, field, time);
+    set_walls(mesh_, level, matter(level), band, field, time, inflow_faults_.data());
   }
 
   void fill_ghost_zones(int level, double time) const {
@@ -368,6 +371,18 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
     return {{most[0], most[1], most[2]}, first};
   }
 
+  /// The device must have caught up.
+  void refuse_bad_inflow(double time) const {
+    if (settings_.inflow_key.empty()) return;
+    std::array found{double(inflow_faults_.data()->energy), double(inflow_faults_.data()->flux)};
+    comm::maximum(found);
+    if (found[0] == 0 && found[1] == 0) return;
+    const std::string key = found[0] > 0 ? settings_.inflow_key : "initial.reduced_flux";
+    throw StepError(fmt::format("{} {} beyond an inflow wall, by t = {:g}", key,
+                                found[0] > 0 ? "is negative or not finite" : "is longer than 1 or not finite", time),
+                    {}, fmt::format("bound {} with min() or max()", key));
+  }
+
   /// The next two are for the faults that set_medium() finds.
   std::string key_of(const Fault& fault) const {
     for (int band = 0; band < bands(); ++band) {
@@ -400,6 +415,7 @@ class Radiation final : public Physics, public chemistry::UltravioletBand {
   CellField& dust_temperature_;
   SavedData::Numbers push_speeds_;  // by level, as Findings has them; the last is for all finer ones too
   exec::Buffer<double> owed_heat_;  // of the level that is taking a step
+  exec::Buffer<InflowFaults> inflow_faults_;
   exec::Programs held_;
   std::vector<BandPrograms> programs_;
   exec::Buffer<int> quantities_;

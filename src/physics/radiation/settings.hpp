@@ -41,6 +41,8 @@ struct Settings {
   bool light_speed_is_given = false;
   int most_substeps = 0;
   double dust_to_gas = 1;  ///< in solar units
+  /// That of the infrared's temperature beyond inflow walls, or empty if there are none.
+  std::string inflow_key;
 
   /// Otherwise the gas itself absorbs, and the dust's temperature is the gas's.
   bool has_dust() const { return !bands[infrared].extinction.formula; }

@@ -231,6 +231,7 @@ struct SetWall {
   Geometry geometry;
   int blocks;
   double time;
+  InflowFaults* faults;
 
   NATAL_INLINE void operator()(int job, int member, int members) const {
     const BoundaryPiece piece = pieces[job];
@@ -248,6 +249,11 @@ struct SetWall {
       const double energy = evaluate(is_inflow ? programs.inflow_energy : programs.outside_energy, event);
       Double3 reduced_flux{0, 0, 0};
       for (int k = 0; k < 3; ++k) reduced_flux[k] = evaluate(programs.reduced_flux[k], event);
+      if (is_inflow && !is_valid_energy<T>(energy)) faults->energy = true;
+      if (is_inflow && !is_valid_reduced_flux(reduced_flux)) {
+        faults->flux = true;
+        reduced_flux = {0, 0, 0};
+      }
       write_moments(&field(0, ghost), cells,
                     beyond_wall(larger(energy, 0.0), reduced_flux, read_moments(&field(0, inside), cells),
                                 -1.0 * piece.outward.as<double>(), matter.beta(inside)));
@@ -256,11 +262,12 @@ struct SetWall {
 };
 
 template <class T>
-void set_walls(const Mesh& mesh, int level, const Matter<T>& matter, int band, const FieldView<T>& field, double time) {
+void set_walls(const Mesh& mesh, int level, const Matter<T>& matter, int band, const FieldView<T>& field, double time,
+               InflowFaults* faults) {
   const Level& own = mesh[level];
   exec::for_each_team(
       mesh.device(), int(own.boundary.size()),
-      SetWall<T>{matter, matter.programs[band], field, own.boundary.data(), mesh.geometry(), own.blocks, time});
+      SetWall<T>{matter, matter.programs[band], field, own.boundary.data(), mesh.geometry(), own.blocks, time, faults});
 }
 
 template <class T>
@@ -288,8 +295,8 @@ void sum_energy(const Mesh& mesh, int level, const T* pool, double* by_block) {
 
 template void transport(const Mesh&, int, const TransportStage<float>&);
 template void transport(const Mesh&, int, const TransportStage<double>&);
-template void set_walls(const Mesh&, int, const Matter<float>&, int, const FieldView<float>&, double);
-template void set_walls(const Mesh&, int, const Matter<double>&, int, const FieldView<double>&, double);
+template void set_walls(const Mesh&, int, const Matter<float>&, int, const FieldView<float>&, double, InflowFaults*);
+template void set_walls(const Mesh&, int, const Matter<double>&, int, const FieldView<double>&, double, InflowFaults*);
 template void sample_energy(const Mesh&, int, const float*, Precision, void*);
 template void sample_energy(const Mesh&, int, const double*, Precision, void*);
 template void sum_energy(const Mesh&, int, const float*, double*);
