@@ -330,6 +330,17 @@ def test_bad_feedback_is_refused(overrides, message):
     assert message in natal("check", example("cluster"), "mesh.cells=[32,32,32]", *overrides, status=2).stderr
 
 
+@pytest.mark.parametrize("key", ["outflow_radius=9", "outflow_angle=20", "outflow_axis=spin"])
+def test_an_outflow_key_without_outflows_is_named(tmp_path, key):
+    gas = {"mesh": {"cells": [16] * 3}, "initial": {"density": 1, "pressure": 1}, "time": {"steps": 1}}
+    problem = write_problem(tmp_path / "problem.toml", **gas, gravity={"G": 1}, stars={"density": 10})
+    notice = f"stars.{key.partition('=')[0]} does nothing"
+    idle = natal("check", problem, f"stars.{key}")
+    assert notice in idle.stdout + idle.stderr
+    blowing = natal("check", problem, f"stars.{key}", "stars.outflow_speed=1", "stars.outflow_fraction=0.1")
+    assert notice not in blowing.stdout + blowing.stderr
+
+
 @pytest.mark.parametrize(
     "override", ["protostars=true", "winds=true", "outflow_law=enzo", "imf=kroupa stars.efficiency=0.1"]
 )

@@ -124,4 +124,13 @@ void read_feedback(config::Document& document, const Geometry& geometry, const F
   if (stars.winds && !(stars.wind_rate && stars.wind_speed)) require_cgs(document, geometry, "stars.winds");
 }
 
+std::vector<std::string> idle_outflow_notices(const config::Document& document) {
+  std::vector<std::string> notices;
+  if (document.has("stars.outflow_law") || document.has("stars.outflow_speed")) return notices;
+  for (const std::string key : {"stars.outflow_radius", "stars.outflow_angle", "stars.outflow_axis"}) {
+    if (document.has(key)) notices.push_back(key + " does nothing without stars.outflow_speed or stars.outflow_law");
+  }
+  return notices;
+}
+
 }  // namespace natal

@@ -14,4 +14,7 @@ void prepare_feedback(config::Document& document);
 void read_feedback(config::Document& document, const Geometry& geometry, const FluidSettings& fluid,
                    StarSettings& stars);
 
+/// Names the keys that shape outflows in a problem that can have none. Release 1.0.0 accepts these, whatever they hold.
+std::vector<std::string> idle_outflow_notices(const config::Document& document);
+
 }  // namespace natal

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include "physics/particles/body_list.hpp"
 #include "physics/stars/feedback_keys.hpp"
@@ -123,6 +124,7 @@ void read(Problem& problem) {
     problem.notices.emplace_back(
         "stars.merge_radius does nothing with stars.efficiency, since star particles never merge");
   read_feedback(document, problem.geometry, fluid, stars);
+  std::ranges::copy(idle_outflow_notices(document), std::back_inserter(problem.notices));
 }
 
 void add_derived_defaults(Problem& problem) {
