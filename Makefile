@@ -44,7 +44,8 @@ test-programs: .venv/installed
 
 test: test-programs
 	$(CTEST)
-	$(PYTEST)
+	$(PYTEST) -m "not crowded"
+	$(PYTEST) -m crowded -n 0
 
 test-quick: test-programs
 	$(CTEST)

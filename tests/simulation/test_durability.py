@@ -38,7 +38,7 @@ def kill_session(process):
         time.sleep(0.005)
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, pytest.param(3, marks=pytest.mark.crowded)])
 @pytest.mark.slow
 def test_a_run_that_is_killed_fifty_times_ends_with_the_same_bits(tmp_path, ranks):
     problem, folder = write_problem(tmp_path / "p.toml", **BUSY_WRITING), tmp_path / "run"

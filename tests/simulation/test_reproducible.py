@@ -67,6 +67,7 @@ def alone(request, tmp_path_factory):
 
 
 @pytest.mark.slow
+@pytest.mark.crowded
 @pytest.mark.parametrize("ranks", [2, 3, 4])
 def test_any_number_of_ranks_gives_the_same_bits(tmp_path, alone, ranks):
     shared = run(tmp_path, alone.folder / "problem.toml", ranks=ranks)
