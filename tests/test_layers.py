@@ -26,6 +26,7 @@ USES = {
     "rays": {"chemistry", "stars/protostar.hpp", "stars/main_sequence.hpp"},
     "radiation": {
         "stars/star.hpp",
+        "chemistry/grains.hpp",
         "chemistry/settings.hpp",
         "chemistry/interstellar/ultraviolet_band.hpp",
         "chemistry/interstellar/thermal_response.hpp",

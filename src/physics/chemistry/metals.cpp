@@ -59,8 +59,6 @@ double boltzmann_ratio(double ratio_of_weights, const Line& line, double T) {
   return ratio_of_weights * std::exp(-line.energy / (cgs::boltzmann * T));
 }
 
-double cool_share(double T) { return T < 1e5 ? 1 / (1 + std::exp((T - 27500) / 1500)) : 0; }
-
 /// Gnat & Ferland (2012), for the abundances of Asplund et al. (2009). Above 1e8 K it is extrapolated.
 double hot_cooling(double T) {
   // Minus the logarithm, from 1e4 K in steps of 0.08 dex.

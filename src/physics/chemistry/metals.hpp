@@ -4,6 +4,7 @@
 // Ostriker (2023) collect, as their program tigress_ncr_cooling gives them.
 
 #include "core/portable.hpp"
+#include "physics/chemistry/grains.hpp"
 
 namespace natal::chemistry::metals {
 
@@ -38,9 +39,6 @@ double quench_oxygen(int line, Partner partner, double T);
 
 /// The ratio of the upper level to the lower in thermal equilibrium.
 double boltzmann_ratio(double ratio_of_weights, const Line& line, double T);
-
-/// The weight of all that needs grains, molecules or the lowest ions. It falls from 1 to 0 between 2e4 and 3.5e4 K.
-double cool_share(double T);
 
 // The rest are in erg cm^3/s, and have their weights.
 

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "exec/math.hpp"
+#include "physics/chemistry/grains.hpp"
 #include "physics/radiation/constants.hpp"
 
 namespace natal::radiation {
@@ -95,11 +96,11 @@ NATAL_INLINE double temperature_of_means(double dust_temperature, double infrare
                 smaller(std::sqrt(std::sqrt(infrared_energy / radiation_constant)), below_sublimation));
 }
 
-/// The heat that collisions pass from gas to dust, in erg/cm^3/s for each K between them (Goldsmith 2001, with the
-/// coefficient of Krumholz 2014). That law is for neutral gas, so it fades out where the interstellar network's does.
+/// The heat that collisions pass from gas to dust, in erg/cm^3/s for each K between them. It is never quite 0.
 NATAL_INLINE double collisional_conductance(double density, double gas_temperature) {
-  const double cool_share = smaller(larger((35000 - gas_temperature) * (1 / 15000.0), 1e-10), 1.0);
-  return 3.2e-34 * cool_share * square(density * (1 / mass_per_hydrogen)) * std::sqrt(gas_temperature);
+  namespace metals = chemistry::metals;
+  return metals::conductance_factor * larger(metals::cool_share(gas_temperature), 1e-10) *
+         square(density * (1 / mass_per_hydrogen)) * std::sqrt(gas_temperature);
 }
 
 }  // namespace natal::radiation

@@ -114,12 +114,10 @@ NATAL_INLINE Real metal_line_cooling(const Mixture<Real>& gas) {
   return gas[cool_share] * sum + nebular_line_cooling(gas);
 }
 
-inline constexpr double dust_conductance_factor = 3.2e-34;
-
-/// What collisions pass to the dust for each K, at solar metallicity (Goldsmith 2001; Krumholz 2014).
+/// What collisions pass to the dust for each K, at solar metallicity.
 template <class Real>
 NATAL_INLINE Real dust_conductance(const Mixture<Real>& gas) {
-  return 1e-100 + (dust_conductance_factor * gas.density) * gas[root_kelvin] * gas[cool_share];
+  return 1e-100 + (metals::conductance_factor * gas.density) * gas[root_kelvin] * gas[cool_share];
 }
 
 /// Where the dust emits what it gets from light and from the gas. Newton's method starts above that.

@@ -100,7 +100,7 @@ struct FindResponse {
     Sample gas(cells, common, slot, cell);
     const double before = response.change, after = gas.y[CellZone::warmth], nearby = 1.001 * before;
     const double by_dust = time * common.kelvin_per_erg * larger(cells.environment.metallicity, 1.0) *
-                           dust_conductance_factor * gas.zone.hydrogen * std::sqrt(before);
+                           metals::conductance_factor * gas.zone.hydrogen * std::sqrt(before);
     response = {};
     if (by_dust < 1e-3 || before > 1e5) return;
 
