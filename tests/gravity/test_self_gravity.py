@@ -212,6 +212,25 @@ def test_refinement_follows_the_jeans_length(tmp_path):
     assert (0.5 / np.sqrt(gas["dens"]) / gas.volume).min() > 0.8 * 24
 
 
+def test_the_jeans_length_of_cold_magnetised_gas_comes_from_its_entropy(tmp_path):
+    """It is 46 cells long. Under finer cells the total energy has no heat left, and would make it 0."""
+    gas = run(
+        tmp_path,
+        mesh={"cells": [64, 64], "block": [8, 8]},
+        refine={"levels": 1, "when": "jeans_length < 4 * dx || abs(x - 0.5) < 0.05 && t == 0"},
+        fluid={"dual_energy": True},
+        initial={
+            "density": 1,
+            "pressure": 1e-5,
+            "velocity": ["0.2 * sin(4 * pi * y)", "0.2 * sin(4 * pi * x)", 0],
+            "magnetic_field": [1, 0.5, 0],
+        },
+        gravity={"G": 1e-4},
+        time={"end": 0.1},
+    ).last()
+    assert gas.level.max() == 0
+
+
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [

@@ -54,7 +54,8 @@ struct GasVariable {
   NATAL_INLINE double operator()(int variable, int slot, Int3 at) const {
     const Place cell = fluid.field.locate(slot, at);
     if (variable == variable_jeans_length) {
-      const Primitive<double> w = fluid.primitive(cell);
+      Primitive<double> w = fluid.primitive(cell);
+      fluid.recall_pressure(cell, w);
       return jeans_factor * std::sqrt(larger(fluid.stiffness(w), 0.0)) / w.density;
     }
     int quantity = variable - first_field_variable;  // skip the output fields that this gas lacks
