@@ -73,7 +73,8 @@ class NBody : public OnEachDevice {
 TEST_P(NBody, ForcesOfEveryRungMatchALongDoubleSum) {
   settings.G = 3;
   for (const Rung rung : {Rung::scalar, Rung::cpu, Rung::copies, Rung::resident, Rung::tiles, Rung::tuned}) {
-    if (device_of(settings.rung = rung) != GetParam()) continue;
+    settings.rung = rung;
+    if (device_of(rung) != GetParam()) continue;
     for (const Precision precision : precisions) {
       settings.precision = precision;
       for (const double softening : {0.0, 0.05}) {
