@@ -80,6 +80,15 @@ def test_the_alfven_limit_holds_and_its_mass_is_reported(tmp_path):
     assert abs(history["mass"] - history["mass"][0] - history["added_mass"]).max() < 1e-13
 
 
+@pytest.mark.parametrize(("limit", "warnings"), [(0.9, 1), (1.2, 0)])
+def test_a_floor_that_adds_a_twentieth_of_the_mass_gets_one_warning(tmp_path, limit, warnings):
+    settings = "mesh.cells=[32,32]", f"fluid.alfven_limit={limit}", "time.end=0.3"
+    said = natal("run", example("orszag_tang"), *settings, "--out", tmp_path / "run", "--device", DEVICE).stderr
+    history = np.genfromtxt(tmp_path / "run" / "history.csv", delimiter=",", names=True)
+    assert history["added_mass"][-1] > 0
+    assert said.count("raise fluid.alfven_limit") == warnings == (history["added_mass"] > history["mass"] / 20).any()
+
+
 def test_floors_hold(tmp_path):
     tube = "initial.density=1", "initial.pressure=0.4", "initial.velocity=[3*sign(x-0.5),0,0]", "time.end=0.1"
     gas = run(tmp_path, example("sod"), *tube, "fluid.density_floor=0.05", "fluid.pressure_floor=0.02").last()

@@ -146,7 +146,10 @@ class FluidOf final : public Fluid {
     bounds_.enforce(level, mesh_[level].corrected_blocks(), true, repairer_.repairs);
   }
 
-  void finish_root_step(const Step&) override { collect_repairs(); }
+  void finish_root_step(const Step& step) override {
+    collect_repairs();
+    if (added_mass_ > tolerable_mass_) warn_of_added_mass(step.end);
+  }
 
   void flag_for_refinement(int level, double /*time*/, RefinementFlags& flags) override {
     const double* particles = weighs_particles_ ? others_.find<ParticleDensity>()->density(level) : nullptr;
@@ -270,6 +273,21 @@ class FluidOf final : public Fluid {
     if (floored_ > 0) added_mass_ += comm::totals<1>({repairs.added_mass})[0];
   }
 
+  /// Gas that a floor adds can fall away and be replaced without end, as beside a sink.
+  void warn_of_added_mass(double time) {
+    constexpr double tolerable_share = 0.05;
+    const double mass = totals().mass;
+    tolerable_mass_ = tolerable_share * mass;
+    if (added_mass_ <= tolerable_mass_) return;
+    tolerable_mass_ = HUGE_VAL;
+    if (!comm::is_root()) return;
+    fmt::print(stderr,
+               "warning: by t = {:g}, floors have added {:.0f}% as much mass as the gas has; see added_mass in the "
+               "history, and {}\n",
+               time, 100 * added_mass_ / mass,
+               settings().floors.alfven_speed > 0 ? "raise fluid.alfven_limit" : "lower fluid.density_floor");
+  }
+
   const Mesh& mesh_;
   const PhysicsList& others_;
   FluidState<T> state_;
@@ -284,6 +302,7 @@ class FluidOf final : public Fluid {
   double speed_before_step_ = 0;
   std::int64_t mended_ = 0, floored_ = 0;
   double added_mass_ = 0;
+  double tolerable_mass_ = 0;  // the gas is weighed again when floors have added more
 };
 
 }  // namespace
