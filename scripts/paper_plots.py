@@ -138,18 +138,19 @@ def galactic_disc() -> Figure:
 def galactic_phases() -> Figure:
     """It also prints the height that holds half of the mass."""
     figure, (phases, profile, flow) = plt.subplots(1, 3, figsize=(11, 3.6), layout="constrained")
-    name = "galactic_disc_coarse"
-    bins, layer, run = (read(RESULTS / f"{name}{part}.csv") for part in ("_phases", "_layer", ""))
+    bins = read(RESULTS / "galactic_disc_phases.csv")
     shown = phases.scatter(bins["density"], bins["kelvin"], c=np.log10(bins["share"]), marker="s", s=24, lw=0, vmin=-6)
     figure.colorbar(shown, label="log share of the mass")
     phases.set(xlabel="density (g/cm³)", ylabel="temperature (K)", xscale="log", yscale="log")
-    profile.stairs(layer["density"], [0, *layer["upper_pc"]], baseline=None)
-    profile.set(xlabel="height (pc)", ylabel="mean density (g/cm³)", yscale="log", ylim=(1e-26, 2e-24))
-    flow.plot(run["myr"], run["suns_a_year_500_pc"], label="at 500 pc")
-    flow.plot(run["myr"], run["suns_a_year_1_kpc"], label="at 1 kpc")
-    flow.set(xlabel="time (Myr)", ylabel="outflow (suns a year)", ylim=(0, 0.11))
-    flow.legend(frameon=False)
-    print(f"half of the mass is within {np.interp(-0.5, -layer['above'], layer['lower_pc']):.0f} pc")
+    for name, cells in {"galactic_disc": "7.8 pc", "galactic_disc_coarse": "31 pc"}.items():
+        layer, run = read(RESULTS / f"{name}_layer.csv"), read(RESULTS / f"{name}.csv")
+        label = f"cells of {cells}, {1.5 * run['myr'][-1] - 0.5 * run['myr'][-2]:.0f} Myr"
+        profile.stairs(layer["density"], [0, *layer["upper_pc"]], baseline=None, label=label)
+        flow.plot(run["myr"], run["suns_a_year_1_kpc"])
+        print(f"{label}: half of the mass is within {np.interp(-0.5, -layer['above'], layer['lower_pc']):.0f} pc")
+    profile.set(xlabel="height (pc)", ylabel="mean density (g/cm³)", yscale="log")
+    profile.legend(frameon=False, fontsize="small")
+    flow.set(xlabel="time (Myr)", ylabel="outflow at 1 kpc (suns a year)", ylim=(0, None))
     return figure
 
 

@@ -4,7 +4,7 @@
 .venv/bin/python scripts/paper_results.py cluster runs/driven_jets driven_64_jets
 .venv/bin/python scripts/paper_results.py disc runs/protostellar_disc disc_diffusing
 .venv/bin/python scripts/paper_results.py core runs/first_core first_core
-.venv/bin/python scripts/paper_results.py galaxy runs/coarse galactic_disc_coarse
+.venv/bin/python scripts/paper_results.py galaxy runs/galactic_disc galactic_disc
 .venv/bin/python scripts/paper_results.py heated runs/cloud_heated cloud_heated
 """
 
