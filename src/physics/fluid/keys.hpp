@@ -28,6 +28,8 @@ inline constexpr auto all = std::to_array<config::Key>({
      "`minmod`, `van_leer` or `mc`: of linear reconstruction, to which `ppm` and `weno` step down near strong shocks."},
     {"fluid", "shock_fix", boolean, one, "true",
      "Keeps `hllc` and `hlld` from [breaking a shock into stripes](method.md#shocks). `hll` needs no such cure."},
+    {"fluid", "conserve_angular_momentum", boolean, one, "false",
+     "Keeps a coarsely resolved core or disc from [spinning itself up](method.md#angular-momentum). It is slower."},
     {"fluid", "poynting_flux", word, one, "",
      "For ideal gas with a field: `faces`; `edges`, which is slower but [keeps the heat right "
      "at a low plasma beta](method.md#low-plasma-beta); or the default, `auto`, which turns to `edges` when a cell is "

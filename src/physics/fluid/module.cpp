@@ -72,6 +72,7 @@ void read_scheme(config::Document& document, Scheme& scheme) {
     scheme.integrator = Integrator(document.choice("fluid.integrator", {"rk2", "rk3", "rk4"}));
   scheme.fused = document.flag("fluid.fused");
   scheme.shock_fix = document.flag("fluid.shock_fix");
+  scheme.symmetric_stress = document.flag("fluid.conserve_angular_momentum");
   if (const char* key = "fluid.poynting_flux"; scheme.ideal && scheme.magnetised) {
     document.set_default(key, config::Value::of("auto"));
     scheme.poynting = Poynting(document.choice(key, {"auto", "edges", "faces"}));
@@ -170,10 +171,15 @@ void read(Problem& problem) {
   fluid.acceleration = problem.acceleration;
   fluid.cfl = problem.cfl;
   problem.has_faces = fluid.scheme.magnetised;
+  if (fluid.scheme.symmetric_stress) {
+    if (problem.geometry.dimensions == 1)
+      document.fail("fluid.conserve_angular_momentum", "needs two or three dimensions");
+    problem.reads_corners = true;
+  }
   if (fluid.scheme.reconstruction == Reconstruction::linear) return;
   widen_ghost_zones(document, problem.geometry);
   // Prolongation reads across edges, and a cell's mean field reads along its axis from there.
-  problem.reads_corners = problem.has_faces || problem.levels > 0;
+  if (problem.has_faces || problem.levels > 0) problem.reads_corners = true;
 }
 
 /// By now the chemistry has added its species, and gravity its constant.

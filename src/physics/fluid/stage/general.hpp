@@ -3,7 +3,8 @@
 // The general stage: plain passes that run on any device, for any reconstruction, and with room for other physics.
 //
 //   1. gather the primitive variables of each block and its ghost zones
-//   2. reconstruct, and solve the Riemann problem on each face; then each StageTerm adds its fluxes
+//   2. reconstruct, and solve the Riemann problem on each face; make the stress symmetric, if that is asked for; then
+//      each StageTerm adds its fluxes
 //   3. with a magnetic field, find the electric field on each edge; then each StageTerm adds its own
 //   4. hand fluxes and edge fields to the flux register
 //   5. update the cells and faces
@@ -24,7 +25,7 @@ struct StageBatch {
   BatchArrays<T> primitives;  ///< beyond a block's edges and corners only if Problem::reads_corners is set
   /// By axis and member: the fluxes of mass, momentum and energy; with a field, then what the edges need.
   BatchArrays<T> faces;
-  BatchArrays<T> edges;  ///< by axis: the electric field
+  BatchArrays<T> edges;  ///< by axis: the electric field; before that, room for symmetric_stress.hpp
 
   NATAL_INLINE T& flux(int block, int axis, int member, Int3 at) const {
     return faces(block, axis * (faces.arrays / 3) + member, at);

@@ -47,8 +47,8 @@ NATAL_OUTLINE Primitive<T> high_order_state(const StageBatch<T>& batch, int bloc
   return state;
 }
 
-/// A group is one axis of one block. With a field, the faces of the cells next to the block are solved too, since the
-/// block's edges need them. The `Wide` reconstructions have a kernel of their own, since they need far more registers.
+/// A group is one axis of one block. If the batch has edges, the faces of the cells next to the block are solved too,
+/// since those need them. The `Wide` reconstructions have a kernel of their own, since they need far more registers.
 template <class Gas, class Solver, bool Wide, class T = typename Gas::Number>
 struct SolveFaces {
   StageBatch<T> batch;
@@ -85,7 +85,7 @@ struct SolveFaces {
     const int block = group / dimensions, axis = group % dimensions;
     const Int3 at = batch.faces.first + unflatten(item, batch.faces.size);
     const Int3 beside = beyond(at, layout.size) * (Int3{1, 1, 1} - unit(axis));
-    if (at[axis] < 0 || order_of(beside) > int(Gas::magnetised)) return;
+    if (at[axis] < 0 || order_of(beside) > int(batch.edges.arrays > 0)) return;
     if (stage.marks != nullptr && solve_at_first_order(block, axis, at)) return;
 
     Primitive<T> left{}, right{};

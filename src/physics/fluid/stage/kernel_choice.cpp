@@ -9,7 +9,9 @@
 namespace natal {
 namespace {
 
-bool can_fuse(const StageNeeds& needs) { return needs.scheme.fused && !needs.has_terms; }
+bool can_fuse(const StageNeeds& needs) {
+  return needs.scheme.fused && !needs.scheme.symmetric_stress && !needs.has_terms;
+}
 
 template <class Gas>
 StageKernel fitting_kernel(const StageNeeds& needs, std::size_t bytes) {

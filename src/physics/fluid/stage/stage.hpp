@@ -27,6 +27,7 @@ struct Scheme {
   Integrator integrator = Integrator::rk2;
   bool fused = true;  ///< whether a fused kernel may be used
   bool shock_fix = true;
+  bool symmetric_stress = false;  ///< see symmetric_stress.hpp
   Poynting poynting = Poynting::faces;
   bool vectorised = true;  ///< false is the baseline of `natal bench simd`, for ideal gas with HLL in double precision
 };
