@@ -63,6 +63,27 @@ def test_a_cold_cloud_keeps_its_pressure_across_levels(tmp_path):
     assert gas["pres"] == pytest.approx(1e-5, rel=1e-4)
 
 
+def test_new_blocks_keep_the_entropy_and_the_energy_of_strongly_magnetised_gas(tmp_path):
+    """Its heat is 6% of its energy, so the energy gives its pressure. The root grid's own error in the entropy is 3%."""
+    result = run(
+        tmp_path,
+        mesh={"cells": [32, 32], "block": [8, 8]},
+        refine={"levels": 1, "when": "t > 0.02"},
+        fluid={"dual_energy": True},
+        initial={
+            "density": 1,
+            "pressure": 0.02,
+            "magnetic_field": ["1 + 0.2 * sin(2 * pi * y)", "0.2 * sin(4 * pi * x)", 0],
+            "velocity": ["0.3 * sin(2 * pi * y)", "0.3 * sin(4 * pi * x)", 0],
+        },
+        time={"steps": 5},
+    )
+    gas = result.last()
+    assert gas.level.min() == 1
+    assert gas["pres"] / gas["dens"] ** (5 / 3) == pytest.approx(0.02, rel=0.04)
+    result.assert_conserves()
+
+
 @pytest.mark.parametrize("frame", [0, 10])
 def test_shocks_heat_with_dual_energy_in_any_frame(tmp_path, frame):
     """Noh's streams, after the frame has gone twice round the mesh. Between the shocks the pressure is 4/3."""

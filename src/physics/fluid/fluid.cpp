@@ -167,7 +167,7 @@ class FluidOf final : public Fluid {
     move_level(mesh_, move, old.on(mesh_[level]), stepper_.coarser(level, time), moved.on(mesh_[level]));
     std::swap(old, moved);
     fit(level, time);
-    keep_new_blocks_positive(state_, level, move.fresh);
+    share_heat_in_new_blocks(state_, level, move.fresh);
     if (old_speed == 0) gas(level).speed_ceiling = 0;
     gas(level).speed = std::max(old_speed, repairer_.settle(level, move.fresh));
     if (mesh_.has(level + 1)) stepper_.fill_ghost_zones(level, gas(level).now, time);

@@ -4,9 +4,10 @@
 
 namespace natal {
 
-/// Prolonging the conserved variables one by one can leave a child without pressure. The children of such a coarse
-/// cell get its velocity and equal shares of its heat, which conserves everything.
+/// Prolonging the conserved variables one by one leaves the errors of the kinetic and magnetic energies in the heat.
+/// With dual energy, the children of a coarse cell share its heat anew, as their entropies have it. Otherwise they do
+/// so only if one has no pressure, and then get their parent's velocity and equal shares. Both conserve everything.
 template <class T>
-void keep_new_blocks_positive(const FluidState<T>& state, int level, Slots fresh);
+void share_heat_in_new_blocks(const FluidState<T>& state, int level, Slots fresh);
 
 }  // namespace natal
