@@ -1,6 +1,6 @@
 """Joins the pictures of runs into one movie, with a row for each run and a column for each of its [[images]].
 
-.venv/bin/python scripts/paper_movie.py docs/pictures/heated_cloud.webp runs/cloud_heated runs/cloud_unheated
+.venv/bin/python scripts/paper_movie.py docs/pictures/heated_cloud.webp --every 3 runs/cloud_heated runs/cloud_unheated
 """
 
 import argparse
@@ -33,9 +33,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("movie", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--every", type=int, default=1, help="take one picture in so many")
     arguments = parser.parse_args()
     runs = [pictures_of(folder) for folder in arguments.folders]
-    first, *rest = (frame(runs, number) for number in range(max(len(run[0]) for run in runs)))
+    first, *rest = (frame(runs, number) for number in range(0, max(len(run[0]) for run in runs), arguments.every))
     first.save(arguments.movie, save_all=True, append_images=rest, duration=150, loop=0, quality=60)
 
 

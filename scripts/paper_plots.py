@@ -48,17 +48,19 @@ def driven_cloud() -> Figure:
 
 
 def heated_cloud() -> Figure:
-    figure, (heat, count, masses) = plt.subplots(1, 3, figsize=(11, 3.6), layout="constrained")
-    for name, label in {"cloud_heated": "with starlight", "cloud_unheated": "without"}.items():
-        run = read(RESULTS / f"{name}.csv")
-        heat.plot(run["kyr"], run["dense_kelvin"], label=label)
-        count.plot(run["suns"], run["stars"])
-        suns = read(RESULTS / f"{name}_masses.csv")["suns"]
-        masses.step([suns[0], *suns], np.arange(len(suns) + 1), where="post")
-    heat.set(xlabel="time (kyr)", ylabel="temperature of the dense gas (K)", ylim=(0, None))
-    count.set(xlabel="mass in stars (suns)", ylabel="stars", ylim=(0, None))
-    masses.set(xlabel="mass (suns)", ylabel="stars up to that mass, at the end", xscale="log", ylim=(0, None))
-    heat.legend(frameon=False)
+    figure, rows = plt.subplots(2, 3, figsize=(11, 6.4), layout="constrained")
+    titles = {"cloud": "2,000 suns, with cells of 800 au", "piece": "30 suns, with cells of 100 au"}
+    for (size, title), (heat, count, masses) in zip(titles.items(), rows, strict=True):
+        for case, label in {"heated": "with starlight", "unheated": "without"}.items():
+            run = read(RESULTS / f"{size}_{case}.csv")
+            heat.plot(run["kyr"], run["dense_kelvin"], label=label)
+            count.plot(run["suns"], run["stars"])
+            suns = read(RESULTS / f"{size}_{case}_masses.csv")["suns"]
+            masses.step([suns[0], *suns], np.arange(len(suns) + 1), where="post")
+        heat.set(xlabel="time (kyr)", ylabel="temperature of the dense gas (K)", ylim=(0, None))
+        count.set(title=title, xlabel="mass in stars (suns)", ylabel="stars", ylim=(0, None))
+        masses.set(xlabel="mass (suns)", ylabel="stars up to that mass, at the end", xscale="log", ylim=(0, None))
+    rows[0, 0].legend(frameon=False)
     return figure
 
 
@@ -88,17 +90,18 @@ def protostellar_disc() -> Figure:
 
 def first_core() -> Figure:
     figure, (track, growth) = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
-    run = read(RESULTS / "first_core.csv")
-    track.loglog(run["density"], run["kelvin"], label="natal")
-    corners = np.array([1e-18, 2.5e-16, 3.84e-13, 1e-9])
+    for name, label in {"first_core": "natal, with a gamma of 5/3", "first_core_diatomic": "with 7/5"}.items():
+        run = read(RESULTS / f"{name}.csv")
+        track.loglog(run["density"], run["kelvin"], label=label)
+        opaque = run["density"] > 1e-13
+        years = run["years"] - np.interp(1e-12, run["density"], run["years"])
+        growth.plot(years[opaque], run["core_suns"][opaque])
+    corners = np.array([1e-18, 2.5e-16, 3.84e-13, 3e-9])
     kelvin = 11.1 * np.cumprod([1, *(corners[1:] / corners[:-1]) ** [0, 0.1, 0.4]])
     track.plot(corners, kelvin, "k--", lw=0.8, label="Federrath's fit to Masunaga & Inutsuka")
     track.plot(2e-10, 170, "ko", label="Larson")
     track.set(xlabel="central density (g/cm³)", ylabel="central temperature (K)")
     track.legend(frameon=False, fontsize="small", loc="upper left")
-    opaque = run["density"] > 1e-13
-    years = run["years"] - np.interp(1e-12, run["density"], run["years"])
-    growth.plot(years[opaque], run["core_suns"][opaque])
     growth.set(xlabel="time since 1e-12 g/cm³ (years)", ylabel="mass of the core (suns)", ylim=(0, None))
     return figure
 

@@ -58,11 +58,12 @@ def cluster(folder: Path, name: str) -> None:
 
 
 def heated(folder: Path, name: str) -> None:
-    """Sinks under a hundredth of a sun do not count as stars."""
+    """A newborn sink's jet heats its cells for a step, so each temperature is the median of the nearest eleven steps."""
     history, stars = read(folder / "history.csv"), read(folder / "stars.csv")
     listed = np.unique(stars["time"])
     times = listed[np.unique(np.linspace(0, len(listed) - 1, ROWS).astype(int))]
-    masses = [stars["m"][(stars["time"] == when) & (stars["m"] > 0.01 * SUN)] / SUN for when in times]
+    masses = [stars["m"][stars["time"] == when] / SUN for when in times]
+    nearest = np.argsort(abs(history["time"] - times[:, np.newaxis]))[:, :11]
 
     def at_times(column: str) -> Column:
         return np.asarray(np.interp(times, history["time"], history[column]))
@@ -72,7 +73,9 @@ def heated(folder: Path, name: str) -> None:
         kyr=times / (1e3 * YEAR),
         stars=np.array([*map(len, masses)]),
         suns=at_times("star_mass") / SUN,
-        dense_kelvin=at_times("dense_mass_times_temperature") / at_times("dense_mass"),
+        dense_kelvin=np.median(
+            history["dense_mass_times_temperature"][nearest] / history["dense_mass"][nearest], axis=1
+        ),
         ionised_suns=at_times("ionised_mass") / SUN,
     )
     write(f"{name}_masses", suns=np.sort(masses[-1]))
