@@ -54,7 +54,8 @@ def test_a_papers_run_starts_and_keeps_its_mass(tmp_path, name):
     history = Run(tmp_path / "runs" / name).history
     assert history["step"][-1] == 2 and history["kinetic_energy"][-1] > 0
     mass = history["mass"] + (history["star_mass"] if "star_mass" in history.dtype.names else 0)
-    assert mass[-1] == pytest.approx(mass[0], rel=1e-3 if name.startswith("cloud") else 1e-6)  # whose gas can leave
+    gas_leaves = name.endswith("heated")
+    assert mass[-1] == pytest.approx(mass[0], rel=1e-3 if gas_leaves else 1e-6)
 
 
 def test_the_benchmarks_report_figures():
