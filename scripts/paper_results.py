@@ -58,7 +58,7 @@ def cluster(folder: Path, name: str) -> None:
 
 
 def heated(folder: Path, name: str) -> None:
-    """A newborn sink's jet heats its cells for a step, so each temperature is the median of the nearest eleven steps."""
+    """A newborn sink's jet heats its cells for a step, so each temperature is a median of eleven steps."""
     history, stars = read(folder / "history.csv"), read(folder / "stars.csv")
     listed = np.unique(stars["time"])
     times = listed[np.unique(np.linspace(0, len(listed) - 1, ROWS).astype(int))]

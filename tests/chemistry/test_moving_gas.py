@@ -64,7 +64,7 @@ def test_a_cold_cloud_keeps_its_pressure_across_levels(tmp_path):
 
 
 def test_new_blocks_keep_the_entropy_and_the_energy_of_strongly_magnetised_gas(tmp_path):
-    """Its heat is 6% of its energy, so the energy gives its pressure. The root grid's own error in the entropy is 3%."""
+    """Its heat is 5% of its energy, too much to count as cold. The root grid errs by 3% in the entropy."""
     result = run(
         tmp_path,
         mesh={"cells": [32, 32], "block": [8, 8]},
