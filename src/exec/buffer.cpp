@@ -91,7 +91,7 @@ void copy_within(Memory memory, void* to, const void* from, std::size_t bytes) {
   if (memory != Memory::gpu) std::memcpy(to, from, bytes);
 #if NATAL_CUDA
   if (memory == Memory::gpu && !gpu::copy_by_kernel(to, from, bytes))
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice), "to copy data");
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault), "to copy data");
 #endif
 }
 

@@ -24,6 +24,15 @@ class HostResults {
     return {room, count};
   }
 
+  /// For a few values it is quicker than Buffer::to_host(). They last as room does.
+  template <class Result>
+  std::span<Result> fetch(const Buffer<Result>& values) const {
+    auto* room = room_for<Result>(values.size());
+    copy_within(values.memory(), room, values.data(), values.size() * sizeof(Result));
+    synchronise(device_);
+    return {room, values.size()};
+  }
+
  private:
   Device device_;
   mutable Buffer<std::byte> bytes_;

@@ -34,9 +34,19 @@ bool upload_parcel(void* to, const void* from_host, std::size_t bytes) {
   return true;
 }
 
-__global__ void copy_words(int2* to, const int2* from, int words) {
+template <class Word>
+__global__ void copy_words(Word* to, const Word* from, int words) {
   take_turn();
-  if (const int n = blockIdx.x * threads + threadIdx.x; n < words) to[n] = from != nullptr ? from[n] : int2{};
+  if (const int n = blockIdx.x * threads + threadIdx.x; n < words) to[n] = from != nullptr ? from[n] : Word{};
+}
+
+template <class Word>
+bool copy_in_words(void* to, const void* from, std::size_t bytes) {
+  if (!is_in_words<Word>(to, from, bytes)) return false;
+  const int words = int(bytes / sizeof(Word));
+  launch(copy_words<Word>, (words + threads - 1) / threads, threads, 0, static_cast<Word*>(to),
+         static_cast<const Word*>(from), words);
+  return true;
 }
 
 }  // namespace
@@ -56,11 +66,7 @@ bool upload_by_kernel(void* to, const void* from_host, std::size_t bytes) {
 
 bool copy_by_kernel(void* to, const void* from, std::size_t bytes) {
   constexpr std::size_t most_bytes = 8 << 20;
-  if (bytes > most_bytes || !is_in_words<int2>(to, from, bytes)) return false;
-  const int words = int(bytes / sizeof(int2));
-  launch(copy_words, (words + threads - 1) / threads, threads, 0, static_cast<int2*>(to),
-         static_cast<const int2*>(from), words);
-  return true;
+  return bytes <= most_bytes && (copy_in_words<int2>(to, from, bytes) || copy_in_words<int>(to, from, bytes));
 }
 
 }  // namespace natal::exec::gpu

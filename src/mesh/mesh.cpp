@@ -19,6 +19,7 @@ Level::Level(Device device)
       correction(device),
       side_numbers(device),
       corrected(device),
+      sides_near_finer(device),
       nearby_levels(device) {}
 
 Mesh::Mesh(Tree tree, Device device, MeshOptions options)
@@ -81,6 +82,7 @@ void Mesh::plan_records(int index) {
   Level& level = levels_[index];
   level.side_numbers.assign(plan.records);
   level.corrected.assign(plan.corrected);
+  level.sides_near_finer.assign(plan.sides_near_finer);
   level.nearby_levels.assign(plan.nearby_levels);
   level.outer_sides = plan.outer;
   level.recorded_sides = plan.count;

@@ -44,7 +44,7 @@ struct Level {
   exec::Buffer<BoundaryPiece> boundary;
   Transfer restriction, correction;  ///< to the level below
 
-  exec::Buffer<int> side_numbers, corrected;  ///< see SidePlan
+  exec::Buffer<int> side_numbers, corrected, sides_near_finer;  ///< see SidePlan
   exec::Buffer<NearbyLevels> nearby_levels;
   Slots corrected_blocks() const { return {corrected.data(), int(corrected.size())}; }
   int outer_sides = 0, recorded_sides = 0;

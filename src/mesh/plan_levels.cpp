@@ -1,5 +1,6 @@
 // The plans that join two levels.
 
+#include "mesh/interpolation.hpp"
 #include "mesh/plans.hpp"
 #include "mesh/sides.hpp"
 
@@ -105,6 +106,11 @@ SidePlan plan_sides(const Distribution& mesh, int level) {
       const int other = direction == no_direction ? first + slot : tree_level.neighbours[first + slot][direction];
       plan.nearby_levels[slot].covered |= std::uint32_t(other >= 0 && !mesh.tree.is_leaf(level, other)) << direction;
       plan.nearby_levels[slot].coarser |= std::uint32_t(other == TreeLevel::coarser) << direction;
+    }
+    for (int side = 0; side < 2 * mesh.tree.geometry().dimensions && mesh.faces && plan.nearby_levels[slot].is_leaf();
+         ++side) {
+      if (plan.nearby_levels[slot].covered & directions_across(side))
+        plan.sides_near_finer.push_back(slot * sides + side);
     }
   }
   return plan;

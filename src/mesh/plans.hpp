@@ -57,6 +57,7 @@ struct SidePlan {
   int count = 0;
   std::vector<int> corrected;               ///< the slots of the leaves that touch the level above
   std::vector<NearbyLevels> nearby_levels;  ///< by slot
+  std::vector<int> sides_near_finer;  ///< with faces: those of leaves that touch it at all, as slot * sides + side
 };
 
 SidePlan plan_sides(const Distribution& mesh, int level);

@@ -288,35 +288,41 @@ template <class T>
 NATAL_INLINE void solenoidal_interior(T* block, const Layout& layout, Int3 first, Double3 aspect) {
   const int children = volume(layout.active + Int3{1, 1, 1});
   const auto face = [&](int axis, Int3 at) -> T& { return block[layout.face(axis, first + at)]; };
-  const auto transform = [&](double* values) {
-    for (int bit = 1; bit < children; bit *= 2) {
-      for (int n = 0; n < children; ++n) {
-        if (n & bit) continue;
-        const double a = values[n], b = values[n | bit];
-        values[n] = a + b;
-        values[n | bit] = a - b;
+  const auto for_each_child_and_axis = [&](const auto& visit) {  // unrolled, so that the arrays stay in registers
+    NATAL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      NATAL_UNROLL
+      for (int child = 0; child < 8; ++child) {
+        if (child < children && layout.active[axis]) visit(child, axis);
       }
     }
   };
   double potential[8] = {};
-  for (int child = 0; child < children; ++child) {
-    const Int3 at = octant_of(child);
-    for (int axis = 0; axis < 3; ++axis) {
-      if (layout.active[axis])
-        potential[child] += aspect[axis] * (double(face(axis, at + unit(axis))) - face(axis, at));
-    }
-  }
-  transform(potential);
+  const auto transform = [&] {
+    for_each_child_and_axis([&](int child, int axis) {
+      if (octant_of(child)[axis]) return;
+      const double a = potential[child], b = potential[child | 1 << axis];
+      potential[child] = a + b;
+      potential[child | 1 << axis] = a - b;
+    });
+  };
+  T lower[8][3] = {};  // all are read before any is written
+  for_each_child_and_axis([&](int child, int axis) {
+    lower[child][axis] = face(axis, octant_of(child));
+    potential[child] += aspect[axis] * (double(face(axis, octant_of(child) + unit(axis))) - lower[child][axis]);
+  });
+  transform();
   potential[0] = 0;
-  for (int mode = 1; mode < children; ++mode)
-    potential[mode] /= 2 * children * dot(octant_of(mode).as<double>(), aspect * aspect);
-  transform(potential);
-  for (int child = 0; child < children; ++child) {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!octant_of(child)[axis]) continue;
-      face(axis, octant_of(child)) += T(aspect[axis] * (potential[child] - potential[child ^ 1 << axis]));
-    }
+  NATAL_UNROLL
+  for (int mode = 1; mode < 8; ++mode) {
+    if (mode < children) potential[mode] /= 2 * children * dot(octant_of(mode).as<double>(), aspect * aspect);
   }
+  transform();
+  for_each_child_and_axis([&](int child, int axis) {
+    if (!octant_of(child)[axis]) return;
+    face(axis, octant_of(child)) =
+        lower[child][axis] + T(aspect[axis] * (potential[child] - potential[child ^ 1 << axis]));
+  });
 }
 
 }  // namespace natal

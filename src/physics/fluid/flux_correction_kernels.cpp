@@ -9,6 +9,7 @@ template <class T>
 struct CarryFieldError {
   FieldView<T> gas, error;  ///< the second has the time integral of the error in the faces, over dx along x
   const NearbyLevels* nearby_levels;
+  const int* sides_near_finer;
   Vec3<T> aspect;
 
   /// The directions of the blocks that touch the box between two corners of cells. Along the axis `open`, if there is
@@ -65,8 +66,7 @@ struct CarryFieldError {
   /// face that touches several sides belongs to the first that has a covered block beside it.
   NATAL_INLINE void operator()(int job, int member, int members) const {
     const Layout& layout = error.layout;
-    const int axis = job % 3, side = job / 3 % sides, slot = job / (3 * sides);
-    if (nearby_levels[slot].covered == 0 || !nearby_levels[slot].is_leaf() || covered_beside(slot, side) == 0) return;
+    const int axis = job % 3, side = sides_near_finer[job / 3] % sides, slot = sides_near_finer[job / 3] / sides;
     const int a = next_axis(axis), b = next_axis(axis, 2);
     const Int3 faces = layout.face_extent(axis), normal = unit(side / 2), depth = normal * (faces - Int3{1, 1, 1});
     for_each_point(faces - depth, {member, members}, [&](Int3 offset) {
@@ -91,10 +91,11 @@ void carry_field_error(FluidState<T>& state, int level) {
   exec::clear(exec::memory_of(mesh.device()), error.data, sizeof(T) * faces.values() * mesh[level].blocks);
   gas.edge_integrals.correct(state.levels[level + 1].edge_integrals, error);
   HaloFill<T>(mesh, level, error, {}, -1).finish();
-  exec::for_each_team(mesh.device(), 3 * sides * mesh[level].blocks,
-                      CarryFieldError<T>{gas.now.on(mesh[level]), error, mesh[level].nearby_levels.data(),
-                                         mesh.geometry().aspect().template as<T>()},
-                      3 * exec::usual_team);
+  exec::for_each_team(
+      mesh.device(), 3 * int(mesh[level].sides_near_finer.size()),
+      CarryFieldError<T>{gas.now.on(mesh[level]), error, mesh[level].nearby_levels.data(),
+                         mesh[level].sides_near_finer.data(), mesh.geometry().aspect().template as<T>()},
+      3 * exec::usual_team);
 }
 
 template <class T>

@@ -41,10 +41,11 @@ struct Floored {
   double added_density = 0;  ///< summed over the cells
   int cells = 0;
   int unsound_cell = -1;  ///< one that it left unsound
+  int slot = 0;
 
   NATAL_INLINE Floored operator+(const Floored& other) const {
     return {larger(speed, other.speed), added_density + other.added_density, cells + other.cells,
-            larger(unsound_cell, other.unsound_cell)};
+            larger(unsound_cell, other.unsound_cell), larger(slot, other.slot)};
   }
 };
 

@@ -86,8 +86,14 @@ struct ApplyFloors {
   }
 
   NATAL_INLINE Floored operator()(int part, int item) const {
-    const int cell = parts.cell(part, item);
-    const Place place = fluid.place(slots[parts.slot(part)], cell);
+    const int slot = slots[parts.slot(part)];
+    Floored result = apply(slot, parts.cell(part, item));
+    result.slot = slot;
+    return result;
+  }
+
+  NATAL_INLINE Floored apply(int slot, int cell) const {
+    const Place place = fluid.place(slot, cell);
     Conserved<double> u = fluid.conserved(place);
     const double density = u.density;
     const bool emptied = density <= 0 && last_resort && refill.field.data != nullptr;

@@ -15,20 +15,14 @@ typename Repairer<T>::Findings Repairer<T>::floor(int level, const Field<T>& cop
                                                   const FloorRules<T>& rules) {
   const auto blocks = apply_floors(state_, level, copy, slots, rules);
   const double cell_mass = state_.units.density() * mesh_.geometry().cell_volume(level);
-  std::vector<int> list;  // fetched only if some block has something to tell
   Findings found;
-  for (int n = 0; n < slots.count; ++n) {
-    const Floored& block = blocks[n];
+  for (const Floored& block : blocks) {
     if (block.unsound_cell < 0) found.speed = std::max(found.speed, block.speed);
     if (block.cells == 0 && block.unsound_cell < 0) continue;
-    if (list.empty()) {
-      list.resize(slots.count);
-      exec::download(chosen_.memory(), list.data(), slots.list, list.size() * sizeof(int));
-    }
     repairs.floored += block.cells;
-    if (mesh_.is_leaf(level, list[n])) repairs.added_mass.add(block.added_density * cell_mass);
+    if (mesh_.is_leaf(level, block.slot)) repairs.added_mass.add(block.added_density * cell_mass);
     if (block.unsound_cell < 0) continue;
-    found.unsound_slots.push_back(list[n]);
+    found.unsound_slots.push_back(block.slot);
     found.unsound_cell = block.unsound_cell;
   }
   return found;

@@ -37,11 +37,11 @@ struct FluidView {
 
   NATAL_INLINE T& variable(int n, Place cell) const { return field.block(cell.slot)[field.layout.cell(n, cell.at)]; }
 
-  NATAL_INLINE Conserved<double> conserved(Place cell) const {
+  NATAL_INLINE Conserved<double> conserved(Place cell, bool with_field = true) const {
     return {variable(density_index, cell),
             {variable(motion_index, cell), variable(motion_index + 1, cell), variable(motion_index + 2, cell)},
             ideal ? double(variable(heat_index, cell)) : 0,
-            magnetic_field(cell)};
+            with_field ? magnetic_field(cell) : Double3{0, 0, 0}};
   }
 
   NATAL_INLINE Primitive<double> primitive(const Conserved<double>& u) const {

@@ -134,7 +134,7 @@ struct CorrectStep {
     };
     const double start_density = earlier != nullptr ? in(earlier, density_index) : 0;
     const double middle_density = in(middle.data, density_index);
-    Conserved<double> u = end.conserved(place);
+    Conserved<double> u = end.conserved(place, finds_speed);
     double momenta[3] = {}, fluxes[3][2] = {};
     if (end.ideal) {
       NATAL_UNROLL

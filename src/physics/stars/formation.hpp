@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/host_results.hpp"
 #include "physics/gravity/stencil.hpp"
 #include "physics/stars/scene.hpp"
 #include "physics/stars/star_tree.hpp"
@@ -9,7 +10,7 @@ namespace natal {
 /// Finds where stars are born. The new ones have no ids yet.
 class Formation {
  public:
-  explicit Formation(Device device) : found_(device), count_(device, 1), tree_(device) {}
+  explicit Formation(Device device) : found_(device), count_(device, 1), results_(device), tree_(device) {}
 
   /// Sinks without mass, which accretion then gives them. `potential` times `potential_unit` is that of all but the
   /// stars.
@@ -31,6 +32,7 @@ class Formation {
 
   exec::Buffer<Spot> found_;
   exec::Buffer<int> count_;
+  exec::HostResults results_;
   DeviceTree tree_;
 };
 

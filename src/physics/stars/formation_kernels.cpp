@@ -48,7 +48,7 @@ std::vector<Spot> Formation::search(const Scene& scene, const Test& test) {
     exec::for_each(scene.mesh.device(), level.blocks, volume(geometry.block),
                    Search<Test>{scene.gas, scene.threshold, test, geometry.block, level.origins.data(), geometry.lower,
                                 geometry.spacing(scene.step.level), found_.data(), int(found_.size()), count_.data()});
-    count = count_.to_host()[0];
+    count = results_.fetch(count_)[0];
   } while (count > int(found_.size()));
   std::vector<Spot> spots(count);
   exec::download(found_.memory(), spots.data(), found_.data(), spots.size() * sizeof(Spot));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/body_file.hpp"
+#include "exec/host_results.hpp"
 #include "physics/stars/star_tree.hpp"
 
 namespace natal {
@@ -25,7 +26,7 @@ class MutualPull {
   Device device_;
   const Double3* images_;
   DeviceTree tree_;
-  exec::Buffer<Double3> pulls_;
+  exec::HostResults pulls_;
 };
 
 }  // namespace natal

@@ -8,7 +8,7 @@ struct WalkForPull {
   static constexpr int per_team = 128;
   TreeView tree;
   double core;
-  Double3* pulls;
+  Double3* pulls;  ///< in the order of the tree's points
 
   NATAL_INLINE Double3 plummer(Double3 d) const {
     const double near = inverse_root(dot(d, d) + core);
@@ -44,7 +44,7 @@ struct WalkForPull {
 
   NATAL_INLINE void operator()(int team, int member, int members) const {
     for (int n = team * per_team + member; n < smaller((team + 1) * per_team, tree.point_count); n += members)
-      pulls[tree.points[n].index] = pull_on(n, 0, tree.point_count);
+      pulls[n] = pull_on(n, 0, tree.point_count);
   }
 };
 
@@ -60,6 +60,12 @@ struct WalkInSlices {
   }
 };
 
+static std::vector<Double3> in_order_of_bodies(const TreeView& stars, std::span<const Double3> pulls) {
+  std::vector<Double3> ordered(pulls.size());
+  for (int n = 0; n < stars.point_count; ++n) ordered[stars.points[n].index] = pulls[n];
+  return ordered;
+}
+
 std::vector<Double3> MutualPull::operator()(std::span<const Body> bodies, std::span<const int> clusters,
                                             const PointLaw& law, double softening) {
   if (bodies.size() > most_summed_in_pairs) return sum(StarTree(bodies, clusters).view(law), softening);
@@ -73,20 +79,18 @@ std::vector<Double3> MutualPull::sum(const TreeView& stars, double softening) {
   if (device_ == Device::cpu || count < worth_a_gpu) {
     std::vector<Double3> pulls(count);
     exec::for_each_team(Device::cpu, teams, WalkForPull{stars, square(softening), pulls.data()});
-    return pulls;
+    return in_order_of_bodies(stars, pulls);
   }
   PointLaw on_device = stars.law;
   if (on_device.table != nullptr) on_device.table = images_;
-  pulls_.resize(count);
-  const WalkForPull walk{tree_.hold(stars, on_device), square(softening), pulls_.data()};
+  auto* room = pulls_.room_for<Double3>(count);
+  const WalkForPull walk{tree_.hold(stars, on_device), square(softening), room};
   if (count > WalkInSlices::most_stars) {
     exec::for_each_team(device_, teams, walk);
-    return pulls_.to_host();
+  } else {
+    exec::reduce_groups(device_, count, WalkInSlices::slices, room, WalkInSlices{walk});
   }
-  exec::reduce_groups(device_, count, WalkInSlices::slices, pulls_.data(), WalkInSlices{walk});
-  std::vector<Double3> pulls(count);
-  for (int n = 0; const Double3& pull : pulls_.to_host()) pulls[stars.points[n++].index] = pull;
-  return pulls;
+  return in_order_of_bodies(stars, pulls_.wait_for(room, count));
 }
 
 }  // namespace natal

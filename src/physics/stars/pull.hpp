@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "exec/host_results.hpp"
 #include "physics/stars/gas_cells.hpp"
 #include "physics/stars/star.hpp"
 #include "physics/stars/star_tree.hpp"
@@ -13,6 +14,7 @@ namespace natal {
 struct PullPlan;
 struct PullView;
 struct Recoils;
+struct SlicedTier;
 
 /// Gravity between the stars and the mesh. Each cell and star pull one another with the same number, so momentum is
 /// conserved to rounding. The cost is that of the cells plus that of the stars.
@@ -44,8 +46,10 @@ class Pull {
   exec::Buffer<TreePoint> points_;
   exec::Buffer<Bundle> bundles_;
   exec::Buffer<Double3> device_images_, node_pulls_, slice_pulls_;
+  exec::Buffer<SlicedTier> sliced_tiers_;
   exec::Buffer<double> node_masses_;
   exec::Buffer<std::int64_t> sums_;
+  exec::HostResults results_;
 };
 
 }  // namespace natal

@@ -51,8 +51,10 @@ Pull::Pull(const Mesh& mesh, double gravitational_constant, GravityBoundary boun
       device_images_(mesh.device(), images_),
       node_pulls_(mesh.device()),
       slice_pulls_(mesh.device()),
+      sliced_tiers_(mesh.device()),
       node_masses_(mesh.device()),
-      sums_(mesh.device()) {}
+      sums_(mesh.device()),
+      results_(mesh.device()) {}
 
 PointLaw Pull::law(Device device) const {
   const Double3 box = mesh_.geometry().upper - mesh_.geometry().lower,
@@ -104,17 +106,23 @@ void Pull::pull_nodes(const PullPlan& plan, const PullView& view, const Recoils&
   using Cube = Lattice<Nodes::along, Nodes::along, Nodes::along>;
   const Device device = mesh_.device();
   const int most_slices = std::min(view.stars.point_count / (device == Device::gpu ? 4 : 32), 128);
+  std::vector<SlicedTier> tiers;  // from the top
+  int jobs = 0;
   for (int tier = int(plan.layout.tiers.size()) - 1; tier >= 0; --tier) {
-    const int first = plan.layout.tiers[tier].first, count = plan.layout.tiers[tier].count;
+    const auto [first, count] = plan.layout.tiers[tier];
     // Within blocks the count depends on the ranks, and the order of a sum must not.
-    const int slices = tier < plan.layout.block_tier ? 1 : std::max(std::min(8192 / count, most_slices), 1);
-    slice_pulls_.resize(std::size_t(count) * slices * Nodes::count);
-    Double3* partial = slice_pulls_.data();
-    for_each_box<Column, Cube>(device, count * slices, [&]<class Points>(Points) {
-      return PullNodes<Points>{view, recoils, first, slices, partial};
-    });
-    for_each_box<Column, Cube>(device, count, [&]<class Points>(Points) {
-      return PassDown<Points>{view, first, slices, partial};
+    const int slices = tier < plan.layout.block_tier ? 1 : std::max(std::min(4096 / count, most_slices), 1);
+    tiers.push_back({first, slices, jobs, jobs + count * slices});
+    jobs = tiers.back().end_job;
+  }
+  sliced_tiers_.assign(tiers);
+  slice_pulls_.resize(std::size_t(jobs) * Nodes::count);
+  for_each_box<Column, Cube>(device, jobs, [&]<class Points>(Points) {
+    return PullNodes<Points>{view, recoils, sliced_tiers_.data(), slice_pulls_.data()};
+  });
+  for (const SlicedTier& tier : tiers) {
+    for_each_box<Column, Cube>(device, (tier.end_job - tier.first_job) / tier.slices, [&]<class Points>(Points) {
+      return PassDown<Points>{view, tier, slice_pulls_.data()};
     });
   }
 }
@@ -152,7 +160,7 @@ void Pull::kick(int level, double dt, const GasCells& gas, bool frozen, const do
   pull_nodes(plan, view, recoils);
   pull_cells(device, layout, view, recoils, PushGas{density, frozen ? 0 : constant_ * dt});
 
-  std::vector<std::int64_t> sums = sums_.to_host();
+  const std::span<std::int64_t> sums = results_.fetch(sums_);
   comm::sum(sums);
   const std::int64_t* word = sums.data();
   for (Star& star : stars) {

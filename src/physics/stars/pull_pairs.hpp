@@ -1,8 +1,7 @@
 #pragma once
 
 // The stars pull the nodes and cells, and are pulled back. A job is one box, and its items are Lattices. Include this
-// in
-// `*_kernels.cpp` files alone.
+// in `*_kernels.cpp` files alone.
 
 #include "exec/atomic.hpp"
 #include "exec/launch.hpp"
@@ -52,13 +51,18 @@ struct PulledPoints {
   }
 };
 
-/// For the nodes of a tier. A tier of few boxes takes the stars in slices, so that it has enough threads.
+/// A tier of few boxes takes the stars in slices, so that it has enough threads. Each slice of each box is a job.
+struct SlicedTier {
+  int first_box, slices, first_job, end_job;
+};
+
+/// For the nodes of several tiers at once, since most tiers are too small to fill a GPU.
 template <class Points>
 struct PullNodes {
   static constexpr int items = Points::parts(Nodes::along);
   PullView view;
   Recoils recoils;
-  int first_box, slices;
+  const SlicedTier* tiers;
   Double3* slice_pulls;
 
   NATAL_INLINE static int node(Int3 first, int n) {
@@ -66,7 +70,9 @@ struct PullNodes {
   }
 
   NATAL_INLINE void operator()(int job, int item) const {
-    const int number = first_box + job / slices;
+    const SlicedTier* tier = tiers;
+    while (job >= tier->end_job) ++tier;
+    const int slices = tier->slices, number = tier->first_box + (job - tier->first_job) / slices;
     const PullBox& box = view.boxes[number];
     if (!box.needed) return;
     const Int3 first = Points::first_point(Nodes::along, item);
@@ -74,7 +80,8 @@ struct PullNodes {
     const Recoils own = box.own ? recoils : Recoils{};
     for (int n = 0; n < Points::count && own.sums != nullptr; ++n)
       nodes.masses[n] = view.node_masses[std::size_t(number) * Nodes::count + node(first, n)];
-    const int length = (view.stars.point_count + slices - 1) / slices, first_star = job % slices * length;
+    const int length = (view.stars.point_count + slices - 1) / slices,
+              first_star = (job - tier->first_job) % slices * length;
     view.for_each_near(
         box.parent < 0 ? nullptr : view.boxes + box.parent, first_star, first_star + length,
         [&](const TreePoint& star) { nodes.meet(view.stars.law, star, view.on_nodes(box, star.position), own); });
@@ -88,25 +95,33 @@ template <class Points>
 struct PassDown {
   static constexpr int items = Points::parts(Nodes::along);
   PullView view;
-  int first_box, slices;
+  SlicedTier tier;
   const Double3* slice_pulls;
 
   NATAL_INLINE void operator()(int job, int item) const {
-    const PullBox& box = view.boxes[first_box + job];
+    constexpr int at_once = 8;  // so that their loads overlap
+    const PullBox& box = view.boxes[tier.first_box + job];
     if (!box.needed) return;
     const Int3 first = Points::first_point(Nodes::along, item);
     Pulls<Points::count> sums;
-    for (int slice = job * slices; slice < (job + 1) * slices; ++slice) {
+    const Double3* own = slice_pulls + std::size_t(tier.first_job + job * tier.slices) * Nodes::count;
+    const auto add_slice = [&](int slice) {
       for (int n = 0; n < Points::count; ++n)
-        sums.add(n, slice_pulls[std::size_t(slice) * Nodes::count + PullNodes<Points>::node(first, n)]);
+        sums.add(n, own[slice * Nodes::count + PullNodes<Points>::node(first, n)]);
+    };
+    int slice = 0;
+    for (; slice + at_once <= tier.slices; slice += at_once) {
+      NATAL_UNROLL
+      for (int k = 0; k < at_once; ++k) add_slice(slice + k);
     }
+    for (; slice < tier.slices; ++slice) add_slice(slice);
     if (box.parent >= 0) {
       add_interpolated(
           view.node_pulls + std::size_t(box.parent) * Nodes::count, Points{},
           [&](int axis, int n) { return Cubic::of_child(view.boxes[box.parent], box, axis, first[axis] + n); }, sums);
     }
     for (int n = 0; n < Points::count; ++n)
-      view.node_pulls[std::size_t(first_box + job) * Nodes::count + PullNodes<Points>::node(first, n)] = sums[n];
+      view.node_pulls[std::size_t(tier.first_box + job) * Nodes::count + PullNodes<Points>::node(first, n)] = sums[n];
   }
 };
 
