@@ -38,6 +38,9 @@ constexpr auto last_keys = std::to_array<config::Key>({
     {"gravity", "acceleration", formula, 3, "[0, 0, 0]", "External acceleration, with or without `G`."},
     {"time", "end", number, one, "", "The time to stop at. This or `steps` is required."},
     {"time", "cfl", number, one, "", "The Courant number along each axis. Default 0.4, or 0.3 in three dimensions."},
+    {"time", "axis_cfl", number, one, "",
+     "Lets the gas reach this Courant number along one axis, while `cfl` bounds the mean over the axes. At 0.5, fast "
+     "flows take [longer steps](method.md#longer-steps)."},
     {"time", "steps", integer, one, "", "Stop after this many root steps, counted from the start of the run."},
     {"time", "stop_when", formula, one, "",
      "[Ends the run sooner](problems.md#ending-at-an-event), once this expression of the history's columns is true."},

@@ -79,10 +79,19 @@ NATAL_INLINE Primitive<Real> select_state(Mask condition, const Primitive<Real>&
 
 template <class T>
 struct GasConstants {
-  T gamma, pressure_per_heat, heat_per_pressure;  ///< gamma - 1, and its inverse
-  T sound_speed, sound_speed_squared;             ///< of isothermal gas
-  T per_stiffening_density, stiff_gamma;          ///< of barotropic gas; the first is zero otherwise
-  T shock_damping;                                ///< 0 for none; see riemann/shock_fix.hpp
+  T gamma, pressure_per_heat, heat_per_pressure;    ///< gamma - 1, and its inverse
+  T sound_speed, sound_speed_squared;               ///< of isothermal gas
+  T per_stiffening_density, stiff_gamma;            ///< of barotropic gas; the first is zero otherwise
+  T shock_damping;                                  ///< 0 for none; see riemann/shock_fix.hpp
+  T per_largest_signal = 1, per_summed_signal = 0;  ///< others for `time.axis_cfl`
+
+  /// The speed that limits a cell's step, from those of its signals along the axes.
+  template <class Real>
+  NATAL_INLINE Real limiting_speed(Vec3<Real> along) const {
+    const Real largest = larger(larger(along.x, along.y), along.z);
+    if (!is_positive(per_summed_signal)) return largest;
+    return larger(Real(per_largest_signal) * largest, Real(per_summed_signal) * ((along.x + along.y) + along.z));
+  }
 };
 
 /// The least pressure that a solver sees, in its own units, where typical values are near 1.

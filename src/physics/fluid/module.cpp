@@ -27,6 +27,7 @@ bool leave_out_gas(config::Document& document) {
   const auto of_gas = [](const config::Key& key) { return key.section == "fluid" || key.section == "initial"; };
   const auto given = [&](const config::Key& key) { return of_gas(key) && document.is_given(key.path()); };
   if (!document.has_section("particles") || std::ranges::any_of(problem_schema().keys, given)) return false;
+  if (document.has("time.axis_cfl")) document.fail("time.axis_cfl", needs_gas_message);
   for (const Module& module : all_modules()) {
     for (const config::Key& key : module.keys) {
       if (of_gas(key)) document.erase(key.path());
@@ -170,6 +171,7 @@ void read(Problem& problem) {
                   document.positive("fluid.alfven_limit", true)};
   fluid.acceleration = problem.acceleration;
   fluid.cfl = problem.cfl;
+  if (document.has("time.axis_cfl")) fluid.axis_cfl = document.within("time.axis_cfl", fluid.cfl, 1);
   problem.has_faces = fluid.scheme.magnetised;
   if (fluid.scheme.symmetric_stress) {
     if (problem.geometry.dimensions == 1)

@@ -48,6 +48,7 @@ struct FluidSettings {
   double gravitational_constant = 0;               ///< zero without self-gravity
   double temperature_factor = 0;                   ///< temperature over p / rho; zero if the problem has no temperature
   double cfl = 0.3;
+  double axis_cfl = 0;  ///< zero if `cfl` holds along each axis
   bool frozen = false;
   Floors floors;
   std::vector<std::string> scalars;

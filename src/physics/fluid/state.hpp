@@ -98,6 +98,7 @@ struct FluidState : exec::HostResults {
   template <class Real>
   GasConstants<Real> constants() const {
     const double gamma = settings.gamma, sound_speed = settings.sound_speed / units.velocity;
+    const bool shares_axes = settings.axis_cfl > 0;
     return {Real(gamma),
             Real(gamma - 1),
             Real(gamma > 1 ? 1 / (gamma - 1) : 0),
@@ -105,7 +106,9 @@ struct FluidState : exec::HostResults {
             Real(square(sound_speed)),
             Real(settings.stiffening_density > 0 ? units.density() / settings.stiffening_density : 0),
             Real(settings.stiff_gamma),
-            0};
+            0,
+            Real(shares_axes ? settings.cfl / settings.axis_cfl : 1),
+            Real(shares_axes ? 1.0 / mesh.geometry().dimensions : 0)};
   }
 
   FluidView<T> view(int level, const Field<T>& copy) const {

@@ -105,9 +105,8 @@ struct FluidView {
     const Double3 waves = field.layout.faces
                               ? Double3{gas().wave_speed(w, 0), gas().wave_speed(w, 1), gas().wave_speed(w, 2)}
                               : Double3{sound, sound, sound};
-    const Double3 along =
-        aspect * (Double3{magnitude(w.velocity.x), magnitude(w.velocity.y), magnitude(w.velocity.z)} + waves);
-    return larger(larger(along.x, along.y), along.z);
+    const Double3 flow{magnitude(w.velocity.x), magnitude(w.velocity.y), magnitude(w.velocity.z)};
+    return constants.limiting_speed(aspect * (flow + waves));
   }
 
   /// A Quantity, in the problem's units. Temperature lacks its constant factor.

@@ -221,7 +221,7 @@ NATAL_INLINE Real speed_of_cell(const Stage<T>& stage, const Conserved<Real>& u)
     const auto along = [&](int axis) {
       return stage.aspect[axis] * (magnitude(w.velocity[axis]) + gas.wave_speed(w, axis));
     };
-    speed = larger(larger(along(0), along(1)), along(2));
+    speed = gas.limiting_speed(Vec3<Real>{along(0), along(1), along(2)});
   }
   // Pressure is not a number if any member is not, and is negative if a cell is all but emptied and keeps some
   // momentum. Isothermal gas has to look for both itself.
