@@ -8,7 +8,6 @@ add_library(natal_cli OBJECT ${sources})
 target_compile_definitions(natal_cli PRIVATE NATAL_VERSION="${PROJECT_VERSION}" NATAL_ARCH="${NATAL_ARCH}"
                                              NATAL_CUDA_ADVICE="${NATAL_CUDA_ADVICE}")
 target_link_libraries(natal_cli PUBLIC natal_bench PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 is slow to optimise
 
 add_executable(natal main.cpp)
 if(NATAL_SHARED)

@@ -95,16 +95,24 @@ void StepTable::append(std::int64_t step, const Report& columns, std::span<const
   std::ranges::transform(columns_, places.begin(), [&](const std::string& name) {
     return std::ranges::find(columns, name, &Report::value_type::first) - columns.begin();
   });
-  CsvWriter csv;
-  for (; !values.empty(); values = values.subspan(columns.size())) {
-    csv << step;
-    for (const std::size_t place : places) {
-      const double value = place < columns.size() ? values[place] : 0;
-      value == std::floor(value) && std::abs(value) < 1e15 ? csv << std::int64_t(value) : csv << value;
+  // Finding the digits of many stars would take one thread longer than a GPU takes for a step.
+  constexpr std::size_t rows_in_part = 128;
+  const std::size_t rows = values.empty() ? 0 : values.size() / columns.size();
+  std::vector<CsvWriter> parts((rows + rows_in_part - 1) / rows_in_part);
+#pragma omp parallel for if (parts.size() > 2)
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    CsvWriter csv;  // the threads' own, or they would share cache lines
+    for (std::size_t row = part * rows_in_part; row < std::min((part + 1) * rows_in_part, rows); ++row) {
+      csv << step;
+      for (const std::size_t place : places) {
+        const double value = place < columns.size() ? values[row * columns.size() + place] : 0;
+        value == std::floor(value) && std::abs(value) < 1e15 ? csv << std::int64_t(value) : csv << value;
+      }
+      csv.end_row();
     }
-    csv.end_row();
+    parts[part] = std::move(csv);
   }
-  csv.flush(file_.get());
+  for (CsvWriter& csv : parts) csv.flush(file_.get());
 }
 
 }  // namespace natal::output

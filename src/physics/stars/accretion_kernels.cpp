@@ -5,6 +5,7 @@
 
 #include "physics/stars/accretion.hpp"
 #include "physics/stars/bondi.hpp"
+#include "physics/stars/star_tree.hpp"
 #include "physics/stars/zone_sums.hpp"
 
 namespace natal {
@@ -56,16 +57,15 @@ struct Depth {
 
 struct Take {
   GasCells gas;
-  ZoneView zones;
   Threshold threshold;
   Floors floors;
   double radius, cell_volume;
   Depth depth;
-  const int* owners;
+  Owners owners;
   bool takes_unbound_excess;
 
   NATAL_INLINE Gain operator()(const ZoneCell& cell) const {
-    if (owners[zones.number_of(cell)] != cell.zone) return {};
+    if (owners.of(cell) != cell.zone) return {};
     const double deepest = depth(cell);
     const AccretingSink& sink = depth.sinks[cell.point];
     const Parcel p = gas[cell.place];
@@ -123,6 +123,7 @@ std::vector<Double3> accrete(const Scene& scene, const std::vector<Star*>& sinks
   const auto around = zones.sum<Neighbourhood>(Survey{scene.gas, radius});
 
   std::vector<Double3> fields(sinks.size(), {0, 0, 0});
+#pragma omp parallel for if (sinks.size() >= stars_worth_threads)
   for (std::size_t n = 0; n < sinks.size(); ++n) {
     if (!(around[n].density > 0)) continue;
     fields[n] = (1 / around[n].weight) * around[n].weighted_field;
@@ -133,9 +134,8 @@ std::vector<Double3> accrete(const Scene& scene, const std::vector<Star*>& sinks
     accreting[n].largest_share = std::min(0.25, 4 * accreting[n].bondi_density * around[n].cells / around[n].density);
   }
   const Depth depth{scene.constant(), dx, zones.table(accreting)};
-  const auto gains =
-      zones.sum<Gain>(Take{scene.gas, zones.view(), scene.threshold, scene.fluid.floors, radius, zones.cell_volume(),
-                           depth, zones.award(depth), !scene.settings.checks_birth});
+  const auto gains = zones.sum<Gain>(Take{scene.gas, scene.threshold, scene.fluid.floors, radius, zones.cell_volume(),
+                                          depth, zones.award(depth), !scene.settings.checks_birth});
   for (std::size_t n = 0; n < sinks.size(); ++n) {
     Star& sink = *sinks[n];
     const Double3 spin = sink.spin;

@@ -70,31 +70,24 @@ void Zones::in_turn(const Body& body) {
   for (int block = 0; block < blocks; ++block) turns(block, 0);
 }
 
-struct Disown {
-  ZoneView view;
-  int* owners;
-
-  NATAL_INLINE void operator()(const ZoneCell& cell) const { owners[view.number_of(cell)] = -1; }
-};
-
 template <class Claim>
 struct Contest {
-  ZoneView view;
-  int* owners;
+  Owners owners;
   Claim claim;
 
   NATAL_INLINE void operator()(const ZoneCell& cell) const {
-    int& owner = owners[view.number_of(cell)];
-    if (owner < 0 || claim(cell) > claim(view.at(owner, cell.place.at))) owner = cell.zone;
+    const int owner = owners.of(cell);
+    if (owner < 0 || claim(cell) > claim(owners.zones.at(owner, cell.place.at))) owners.give(cell);
   }
 };
 
 template <class Claim>
-const int* Zones::award(const Claim& claim) {
+Owners Zones::award(const Claim& claim) {
   owners_.resize((starts_.size() - 1) * volume(view_.block));
-  in_turn(Disown{view_, owners_.data()});
-  in_turn(Contest<Claim>{view_, owners_.data(), claim});
-  return owners_.data();
+  owners_.zero();
+  const Owners owners{view_, owners_.data()};
+  in_turn(Contest<Claim>{owners, claim});
+  return owners;
 }
 
 }  // namespace natal

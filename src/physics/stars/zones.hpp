@@ -45,6 +45,16 @@ struct ZoneView {
   NATAL_INLINE bool reaches(const ZoneCell& cell) const { return dot(cell.offset, cell.offset) < squared_radius; }
 };
 
+/// The zone that each cell belongs to.
+struct Owners {
+  ZoneView zones;
+  int* table;  ///< one more than the zone, so that it can start as zeros
+
+  /// It is -1 for none.
+  NATAL_INLINE int of(const ZoneCell& cell) const { return table[zones.number_of(cell)] - 1; }
+  NATAL_INLINE void give(const ZoneCell& cell) const { table[zones.number_of(cell)] = cell.zone + 1; }
+};
+
 /// The cells of the finest level within some distance of some points, which all ranks know. See zone_sums.hpp for the
 /// loop.
 class Zones {
@@ -74,10 +84,10 @@ class Zones {
   template <class Body>
   void in_turn(const Body& body);
 
-  /// Gives each cell to the point whose claim(cell) is greatest; to the first, if they are equal. The result has the
-  /// zone of that point for each ZoneView::number_of, in the device's memory, until the next call.
+  /// Gives each cell to the point whose claim(cell) is greatest; to the first, if they are equal. The result lasts
+  /// until the next call.
   template <class Claim>
-  const int* award(const Claim& claim);
+  Owners award(const Claim& claim);
 
   /// Puts one record for each point in the device's memory, until the next call.
   template <class Record>
