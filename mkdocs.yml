@@ -29,7 +29,7 @@ nav:
       - interstellar.md
       - rays.md
       - radiation.md
-  - Results: [validation.md, performance.md, cluster.md, driven-cloud.md, heated-cloud.md, first-core.md, protostellar-disc.md, galactic-disc.md]
+  - Results: [validation.md, performance.md, cluster.md, driven-cloud.md, mass-function.md, heated-cloud.md, first-core.md, protostellar-disc.md, galactic-disc.md]
   - Libraries: [nbody.md, longwave.md, staging.md]
   - Code: [design.md, extending.md]
   - Glossary: glossary.md

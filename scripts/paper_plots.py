@@ -3,12 +3,14 @@
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
-from paper_results import RESULTS, read
+from paper_results import RESULTS, Column, read
 
 PICTURES = RESULTS.parent / "pictures"
+CLUMPS = {"gas": "gas alone", "field": "with the field"}
 
 
-def cluster_sinks() -> Figure:
+def cluster_histories(runs: list[tuple[str, str, str]]) -> Figure:
+    """Each run has the name of its table, the format of its lines and a label."""
     figure, panels = plt.subplots(2, 2, figsize=(9, 6.4), sharex=True, layout="constrained")
     quantities = {
         "suns": "mass in stars (suns)",
@@ -16,16 +18,43 @@ def cluster_sinks() -> Figure:
         "largest_suns": "largest star (suns)",
         "rms_km_s": "rms speed of the gas (km/s)",
     }
-    rules = {"enzo": "Enzo's rule", "checked": "checked births", "merging": "checked, and bound pairs merge"}
-    for colour, (rule, label) in enumerate(rules.items()):
-        for cells, style in ((512, "-"), (256, ":")):
-            run = read(RESULTS / f"ngc1333_{cells}_{rule}.csv")
-            for panel, (column, title) in zip(panels.flat, quantities.items(), strict=True):
-                panel.plot(run["myr"], run[column], f"C{colour}", ls=style, label=f"{label}, {cells}³")
-                panel.set_ylabel(title)
-    panels[0, 0].legend(frameon=False, fontsize="small")
+    for name, style, label in runs:
+        run = read(RESULTS / f"{name}.csv")
+        for panel, (column, title) in zip(panels.flat, quantities.items(), strict=True):
+            panel.plot(run["myr"], run[column], style, label=label)
+            panel.set_ylabel(title)
+    panels[0, 0].legend(frameon=False, fontsize="small", loc="upper left")
     for panel in panels[1]:
         panel.set_xlabel("time (Myr)")
+    return figure
+
+
+def cluster_history() -> Figure:
+    return cluster_histories([(f"ngc1333_2048_{case}", "-", label) for case, label in CLUMPS.items()])
+
+
+def cluster_sinks() -> Figure:
+    rules = {"enzo": "Enzo's rule", "checked": "checked births", "merging": "checked, and bound pairs merge"}
+    coarse = [
+        (f"ngc1333_{cells}_{rule}", f"C{colour}{style}", f"{label}, {cells}³")
+        for colour, (rule, label) in enumerate(rules.items())
+        for cells, style in ((512, "--"), (256, ":"))
+    ]
+    return cluster_histories([("ngc1333_2048_gas", "C0-", "Enzo's rule, 2048³"), *coarse])
+
+
+def cluster() -> Figure:
+    figure, panels = plt.subplots(
+        1, len(CLUMPS), figsize=(1.5 + 3.5 * len(CLUMPS), 3.9), sharey=True, layout="constrained"
+    )
+    for panel, (case, label) in zip(panels, CLUMPS.items(), strict=True):
+        column = np.load(RESULTS / f"ngc1333_2048_{case}_column.npy").T.astype(float)
+        shown = panel.imshow(column, origin="lower", extent=(-1, 1, -1, 1), cmap="inferno", vmin=-1.7, vmax=0.3)
+        stars = read(RESULTS / f"ngc1333_2048_{case}_stars.csv")
+        panel.scatter(stars["x_pc"], stars["z_pc"], s=2 * np.sqrt(stars["suns"]) + 1, c="cyan", lw=0)
+        panel.set(title=label, xlabel="x (pc)")
+    panels[0].set_ylabel("z (pc)")
+    figure.colorbar(shown, label="log column (g/cm²)")
     return figure
 
 
@@ -57,6 +86,40 @@ def driven_cloud() -> Figure:
     shares.set(xlabel="time with gravity (Myr)", ylabel="mass in stars (%)", ylim=(0, None))
     speeds.set(xlabel="time with gravity (Myr)", ylabel="rms speed of the gas (km/s)", ylim=(0, None))
     shares.legend(frameon=False, fontsize="small", loc="upper right")
+    return figure
+
+
+def chabrier(suns: Column) -> Column:
+    """Single stars in a decade of mass (Chabrier 2005), not normalised."""
+    lognormal = np.exp(-(np.log10(np.minimum(suns, 1) / 0.2) ** 2) / (2 * 0.55**2))
+    return np.asarray(lognormal * np.maximum(suns, 1) ** -1.35)
+
+
+def mass_function() -> Figure:
+    """The seeds of a resolution are pooled. It also prints the likeliest slope above 5 suns."""
+    figure, (function, medians) = plt.subplots(1, 2, figsize=(10, 4), width_ratios=(3, 2), layout="constrained")
+    decades = np.linspace(-2, 2, 401)
+    observed = chabrier(10**decades)
+    observed *= 100 / np.trapezoid(observed * 10**decades, decades)
+    function.loglog(10**decades, observed, "k--", lw=0.8, label="Chabrier")
+    edges = np.arange(-2, 2.1, 0.25)
+    for colour, au in enumerate((400,)):
+        names = [path.stem for path in sorted(RESULTS.glob(f"mass_function_{au}au_?.csv"))]
+        suns = np.concatenate([read(RESULTS / f"{name}_masses.csv")["suns"] for name in names])
+        counts, per_star = np.histogram(np.log10(suns), edges)[0], 100 / (suns.sum() * np.diff(edges))
+        label = f"cells of {au} au, {len(suns)} stars"
+        function.stairs(counts * per_star, 10**edges, color=f"C{colour}", label=label)
+        middles = 10 ** (edges[1:] - np.diff(edges) / 2)
+        function.errorbar(middles, counts * per_star, np.sqrt(counts) * per_star, fmt=f"C{colour}", ls="", lw=0.8)
+        for name in names:
+            run = read(RESULTS / f"{name}.csv")
+            medians.plot(run["suns"], run["median_suns"], f"C{colour}")
+        heavy = np.log(suns[suns > 5] / 5)
+        slope = -1 / heavy.mean()
+        print(f"{label}: median {np.median(suns):.2f}, slope {slope:.2f} +- {-slope / np.sqrt(len(heavy)):.2f}")
+    function.set(xlabel="mass (suns)", ylabel="stars in a decade, for 100 suns in stars", ylim=(0.1, 300))
+    function.legend(frameon=False, fontsize="small", loc="upper right")
+    medians.set(xlabel="mass in stars (suns)", ylabel="median star (suns)", ylim=(0, None))
     return figure
 
 
@@ -184,8 +247,11 @@ def galactic_phases() -> Figure:
 
 if __name__ == "__main__":
     for draw in (
+        cluster,
+        cluster_history,
         cluster_sinks,
         driven_cloud,
+        mass_function,
         heated_cloud,
         protostellar_disc,
         first_core,

@@ -1,7 +1,9 @@
 """Reduces a run of examples/papers to the small tables in docs/results, from which paper_plots.py draws.
 
-.venv/bin/python scripts/paper_results.py cluster runs/ngc1333 ngc1333_512_enzo
+.venv/bin/python scripts/paper_results.py cluster runs/ngc1333_gas ngc1333_2048_gas
+.venv/bin/python scripts/paper_results.py cluster_view runs/ngc1333_gas ngc1333_2048_gas
 .venv/bin/python scripts/paper_results.py cluster runs/driven_jets driven_512_jets
+.venv/bin/python scripts/paper_results.py mass_function runs/mass_function mass_function_400au_1
 .venv/bin/python scripts/paper_results.py disc runs/disc_diffusing disc_diffusing
 .venv/bin/python scripts/paper_results.py core runs/first_core first_core
 .venv/bin/python scripts/paper_results.py galaxy runs/galactic_disc galactic_disc
@@ -38,11 +40,18 @@ def keep_last_image(folder: Path, image: str, name: str, number: str = "*") -> N
         np.save(RESULTS / f"{name}_{image}.npy", np.log10(file["image"][()]).astype(np.float16))
 
 
-def cluster(folder: Path, name: str) -> None:
-    """Until a third of the gas is stars, or the run ends."""
+def stars_near(folder: Path, myr: float) -> dict[str, Column]:
+    """The listing in stars.csv that is nearest to that time."""
+    stars = read(folder / "stars.csv")
+    nearest = stars["time"][np.argmin(abs(stars["time"] - myr * 1e6 * YEAR))]
+    return {name: column[stars["time"] == nearest] for name, column in stars.items()}
+
+
+def cluster(folder: Path, name: str, share: float = 1 / 3) -> None:
+    """Until that share of the gas is stars, or the run ends."""
     history, stars = read(folder / "history.csv"), read(folder / "stars.csv")
     time, in_stars = history["time"], history["star_mass"]
-    times = np.linspace(0, np.interp(history["mass"][0] / 3, np.maximum.accumulate(in_stars), time), ROWS)
+    times = np.linspace(0, np.interp(share * history["mass"][0], np.maximum.accumulate(in_stars), time), ROWS)
     listed = np.unique(stars["time"])
     masses = [stars["m"][stars["time"] == when] / SUN for when in listed]
     last_listed = np.searchsorted(listed, times * (1 + 1e-12), side="right")  # 0 before the first
@@ -55,6 +64,22 @@ def cluster(folder: Path, name: str) -> None:
         median_suns=np.array([0, *map(np.median, masses)])[last_listed],
         rms_km_s=np.interp(times, time, np.sqrt(2 * history["kinetic_energy"] / history["mass"])) / KM,
     )
+
+
+def cluster_view(folder: Path, name: str) -> None:
+    """The column density at 0.7 Myr on 256^2 pixels, and the stars."""
+    with h5py.File(folder / "column_0014.h5") as file:
+        image = file["image"][()]
+    column = image.reshape(256, len(image) // 256, 256, -1).mean(axis=(1, 3))
+    np.save(RESULTS / f"{name}_column.npy", np.log10(column).astype(np.float16))
+    stars = stars_near(folder, 0.7)
+    write(f"{name}_stars", suns=stars["m"] / SUN, x_pc=stars["x"] / PARSEC, z_pc=stars["z"] / PARSEC)
+
+
+def mass_function(folder: Path, name: str) -> None:
+    """The masses are those of the listing that is nearest to the table's end."""
+    cluster(folder, name, 0.15)
+    write(f"{name}_masses", suns=np.sort(stars_near(folder, read(RESULTS / f"{name}.csv")["myr"][-1])["m"]) / SUN)
 
 
 def heated(folder: Path, name: str) -> None:
@@ -164,7 +189,8 @@ def galaxy(folder: Path, name: str) -> None:
 
 
 def main() -> None:
-    kinds = {kind.__name__: kind for kind in (cluster, heated, disc, disc_field, disc_views, core, galaxy)}
+    reducers = (cluster, cluster_view, mass_function, heated, disc, disc_field, disc_views, core, galaxy)
+    kinds = {kind.__name__: kind for kind in reducers}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("kind", choices=kinds)
     parser.add_argument("folder", type=Path)

@@ -23,12 +23,12 @@ using Kind = CyclePass::Kind;
 constexpr int threads = 768, most_passes = 128;
 constexpr int held = (SmallGrids::most_shared_blocks + threads - 1) / threads;
 
-constexpr int most_items_alone = 3 * threads;
+constexpr int most_items_for_one_block = 3 * threads;
 
 struct Passes {
   int count;
   CyclePass at[most_passes];
-  bool is_alone[most_passes];  ///< the first thread block takes it
+  bool by_one_block[most_passes];  ///< the first one takes the pass
 };
 
 /// From the cell that one thread takes to the next.
@@ -133,16 +133,16 @@ __device__ void solve_in_shared_memory(const SmallGrids& grids, const CyclePass*
 __global__ void __launch_bounds__(threads, 1)
     small_passes(const __grid_constant__ SmallGrids grids, const __grid_constant__ Passes list) {
   __shared__ CyclePass passes[most_passes];
-  __shared__ bool is_alone[most_passes];
+  __shared__ bool by_one_block[most_passes];
   if (threadIdx.x < list.count) {
     passes[threadIdx.x] = list.at[threadIdx.x];
-    is_alone[threadIdx.x] = list.is_alone[threadIdx.x];
+    by_one_block[threadIdx.x] = list.by_one_block[threadIdx.x];
   }
   __syncthreads();
   for (int n = 0, end = 1; n < list.count; n = end++) {
-    if (n > 0) is_alone[n - 1] && is_alone[n] ? __syncthreads() : cooperative_groups::this_grid().sync();
+    if (n > 0) by_one_block[n - 1] && by_one_block[n] ? __syncthreads() : cooperative_groups::this_grid().sync();
     if (passes[n].kind != Kind::chebyshev || !grids.shares_bottom) {
-      if (!is_alone[n] || blockIdx.x == 0) take_pass(grids, passes[n], is_alone[n] ? 1 : int(gridDim.x));
+      if (!by_one_block[n] || blockIdx.x == 0) take_pass(grids, passes[n], by_one_block[n] ? 1 : int(gridDim.x));
       continue;
     }
     while (end < list.count && passes[end].kind == Kind::chebyshev) ++end;
@@ -162,8 +162,8 @@ void take_small_passes(const SmallGrids& grids, std::span<const CyclePass> passe
       const CyclePass& pass = list.at[n];
       const GridShape& shape = grids.values[pass.grid - grids.first].shape;
       const int items = shape.blocks * volume(shape.size / stride_of(pass.kind, shape));
-      list.is_alone[n] = items <= most_items_alone || (pass.kind == Kind::chebyshev && grids.shares_bottom);
-      if (!list.is_alone[n]) most_items = std::max(most_items, items);
+      list.by_one_block[n] = items <= most_items_for_one_block || (pass.kind == Kind::chebyshev && grids.shares_bottom);
+      if (!list.by_one_block[n]) most_items = std::max(most_items, items);
       cells += double(shape.blocks) * shape.cells();
     }
     const int blocks = std::min(exec::processors(Device::gpu), (most_items + threads - 1) / threads);
