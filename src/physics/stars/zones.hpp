@@ -97,7 +97,6 @@ class Zones {
   }
 
   const Geometry& geometry() const { return mesh_.geometry(); }
-  const ZoneView& view() const { return view_; }
   /// Whether no rank has a zone.
   bool empty() const { return all_.empty(); }
   int level() const { return leaves_of_.value_or(chosen_level_.value_or(mesh_.levels() - 1)); }
