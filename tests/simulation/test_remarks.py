@@ -45,3 +45,18 @@ def test_gravity_beside_a_mirror_gets_a_notice(tmp_path, wall):
     sections = {name: CLOUD[name] for name in ["fluid", "initial", "time", "gravity"]}
     problem = write_problem(tmp_path / "p.toml", mesh={"cells": [16] * 3, "boundary": wall}, **sections)
     assert ("self-gravity has no image" in natal("check", problem).stdout) == (wall == "reflecting")
+
+
+@pytest.mark.parametrize(("mass", "limit", "warnings"), [(1.1, 5, 1), (0.9, 5, 0), (1.1, 0, 0)])
+def test_a_sink_that_could_feed_on_the_alfven_limit_gets_one_warning(tmp_path, mass, limit, warnings):
+    """From a mass of 1, the speed of escape at four cells is 4."""
+    changes = {
+        "refine": {"levels": 0},
+        "fluid": {"sound_speed": 3, "alfven_limit": limit},
+        "initial": {"density": 1e-3, "magnetic_field": [0, 0, 1e-3]},
+        "stars": {"bodies": [[0.1, 0.1, 0.1, 0.1, 0, 0, 0], [mass, 0.5, 0.5, 0.5, 0, 0, 0]]},
+        "time": {"steps": 3},
+    }
+    problem = write_problem(tmp_path / "p.toml", **CLOUD | changes)
+    said = natal("run", problem, "--out", tmp_path / "run", "--device", DEVICE).stderr
+    assert said.count("gas falls into sink 1 at 4.2,") == said.count("warning") == warnings

@@ -278,6 +278,25 @@ void Stars::kick(const Step& step) {
              particles_ != nullptr ? particles_->density(step.level) : nullptr, most_mass_, stars_);
 }
 
+/// A field at the limit cannot hold up gas that falls about as fast, so the sink eats what the limit adds.
+void Stars::warn_of_low_alfven_limit(const std::vector<Star*>& sinks, double time) {
+  constexpr double safe_share = 0.8;
+  const FluidSettings& fluid = fluid_.settings();
+  if (has_warned_ || !comm::is_root() || !fluid.scheme.magnetised || fluid.floors.alfven_speed == 0) return;
+  const double radius = settings_.accretion_radius * longest_edge(top_level_);
+  for (const Star* sink : sinks) {
+    const double escape_speed = std::sqrt(2 * fluid.gravitational_constant * sink->mass / radius);
+    if (escape_speed <= safe_share * fluid.floors.alfven_speed) continue;
+    fmt::print(
+        stderr,
+        "warning: at t = {:g}, gas falls into sink {:.0f} at {:.3g}, so the mass that the Alfven limit of {:.3g} "
+        "adds can feed it; see added_mass in the history, and raise fluid.alfven_limit\n",
+        time, sink->id, escape_speed, fluid.floors.alfven_speed);
+    has_warned_ = true;
+    return;
+  }
+}
+
 /// The multiples come held, and are released.
 void Stars::trade_mass(const Step& step, const Multiples& multiples) {
   const FluidSettings& fluid = fluid_.settings();
@@ -300,6 +319,7 @@ void Stars::trade_mass(const Step& step, const Multiples& multiples) {
   const std::vector<Star*> sinks = choose(stars_, [](const Star& star) { return star.accretes != 0; });
   if (step.level == top_level_ || settings_.refine_rate == 0) {
     launch_outflows(scene, sinks, accrete(scene, sinks));
+    warn_of_low_alfven_limit(sinks, step.end);
   } else {  // all are idle, or the finest level would be there
     for (Star* sink : sinks) sink->accretion_rate = 0;
   }

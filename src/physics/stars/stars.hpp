@@ -44,6 +44,7 @@ class Stars final : public Physics, public StarList {
   void drift(const Step& step);
   void kick(const Step& step);
   void trade_mass(const Step& step, const Multiples& multiples);
+  void warn_of_low_alfven_limit(const std::vector<Star*>& sinks, double time);
   void bring_all_inside();
   double longest_edge(int level) const;
   nbody::Settings orbit_settings() const;
@@ -68,6 +69,7 @@ class Stars final : public Physics, public StarList {
   double time_;
   double next_id_ = 0;
   double most_mass_ = 0;  // far above all that the mesh holds
+  bool has_warned_ = false;
 };
 
 }  // namespace natal
