@@ -103,11 +103,12 @@ def mass_function() -> Figure:
     observed *= 100 / np.trapezoid(observed * 10**decades, decades)
     function.loglog(10**decades, observed, "k--", lw=0.8, label="Chabrier")
     edges = np.arange(-2, 2.1, 0.25)
-    for colour, au in enumerate((400, 800)):
-        names = [path.stem for path in sorted(RESULTS.glob(f"mass_function_{au}au_?.csv"))]
+    cases = {"400au_?": "cells of 400 au", "800au_?": "800 au", "800au_outflows": "800 au with outflows"}
+    for colour, (pattern, case) in enumerate(cases.items()):
+        names = [path.stem for path in sorted(RESULTS.glob(f"mass_function_{pattern}.csv"))]
         suns = np.concatenate([read(RESULTS / f"{name}_masses.csv")["suns"] for name in names])
         counts, per_star = np.histogram(np.log10(suns), edges)[0], 100 / (suns.sum() * np.diff(edges))
-        label = f"cells of {au} au, {len(suns)} stars"
+        label = f"{case}, {len(suns)} stars"
         function.stairs(counts * per_star, 10**edges, color=f"C{colour}", label=label)
         middles = 10 ** (edges[1:] - np.diff(edges) / 2)
         function.errorbar(middles, counts * per_star, np.sqrt(counts) * per_star, fmt=f"C{colour}", ls="", lw=0.8)
@@ -119,7 +120,7 @@ def mass_function() -> Figure:
         half_mass = np.interp(suns.sum() / 2, np.cumsum(np.sort(suns)), np.sort(suns))
         print(f"{label}: median {np.median(suns):.2f}, half-mass {half_mass:.1f}", end=", ")
         print(f"slope {slope:.2f} +- {-slope / np.sqrt(len(heavy)):.2f}")
-    function.set(xlabel="mass (suns)", ylabel="stars in a decade, for 100 suns in stars", ylim=(0.1, 300))
+    function.set(xlabel="mass (suns)", ylabel="stars in a decade, for 100 suns in stars", ylim=(0.1, 500))
     function.legend(frameon=False, fontsize="small", loc="upper right")
     medians.set(xlabel="mass in stars (suns)", ylabel="median star (suns)", ylim=(0, None))
     return figure
